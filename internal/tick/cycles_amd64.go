@@ -1,0 +1,6 @@
+package tick
+
+const hasCycles = true
+
+// cycles reads the processor's time-stamp counter.
+func cycles() uint64
