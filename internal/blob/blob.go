@@ -1,0 +1,85 @@
+// Package blob is the form of a string that is large or is edited in place.
+package blob
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/heap"
+)
+
+const (
+	opWrite    change.Op = iota // A at offset N
+	opTruncate                  // to N bytes
+)
+
+// Blob is a byte string that appends and overwrites in amortised constant time, and is read without a copy.
+type Blob struct {
+	data []byte
+	lent int // strings that callers hold cover data[:lent], so a write there copies first
+}
+
+// New returns a blob with a copy of s.
+func New(s string) *Blob { return &Blob{data: append([]byte(nil), s...)} }
+
+// Zeros returns a blob of n zero bytes.
+func Zeros(n int) *Blob { return &Blob{data: make([]byte, n, heap.Round(n))} }
+
+// SizeOf returns the Size of a new blob of n bytes.
+func SizeOf(n int) int64 { return int64(unsafe.Sizeof(Blob{})) + int64(heap.Round(n)) }
+
+// Size returns the heap that the blob holds.
+func (b *Blob) Size() int64 { return SizeOf(cap(b.data)) }
+
+// Growth returns by how much Size rises if the blob is to hold n bytes.
+func (b *Blob) Growth(n int) int64 { return SizeOf(b.capacityFor(n)) - b.Size() }
+
+func (b *Blob) capacityFor(n int) int {
+	if n <= cap(b.data) {
+		return cap(b.data)
+	}
+	return heap.Round(max(n, len(b.data)+len(b.data)/4))
+}
+
+// View returns the contents, valid until the next write.
+func (b *Blob) View() string { return unsafe.String(unsafe.SliceData(b.data), len(b.data)) }
+
+// String returns the contents, valid for good.
+func (b *Blob) String() string {
+	b.lent = max(b.lent, len(b.data))
+	return b.View()
+}
+
+// WriteAt overwrites from offset on, padding with zeros if the blob is shorter than that.
+func (b *Blob) WriteAt(rec *change.Recorder, offset int, s string) {
+	length, end := len(b.data), offset+len(s)
+	if rec != nil {
+		if end > length {
+			rec.Undo(change.Change{Op: opTruncate, N: int64(length)})
+		}
+		if offset < length {
+			rec.Undo(change.Change{Op: opWrite, N: int64(offset), A: strings.Clone(b.View()[offset:min(end, length)])})
+		}
+	}
+	if end > cap(b.data) || min(offset, length) < b.lent {
+		b.data, b.lent = append(make([]byte, 0, b.capacityFor(end)), b.data...), 0
+	}
+	if end > length {
+		b.data = b.data[:end]
+		clear(b.data[length:max(length, offset)])
+	}
+	copy(b.data[offset:], s)
+}
+
+// Apply makes a change that the blob recorded.
+func (b *Blob) Apply(c change.Change) {
+	switch c.Op {
+	case opWrite:
+		b.WriteAt(nil, int(c.N), c.A)
+	case opTruncate:
+		if b.data = b.data[:c.N]; len(b.data) < cap(b.data)/2 {
+			*b = *New(b.View())
+		}
+	}
+}

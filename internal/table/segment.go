@@ -1,0 +1,143 @@
+package table
+
+import (
+	"math/bits"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/heap"
+)
+
+const (
+	slotsPerBucket = 7
+	minBuckets     = 2
+	maxBuckets     = 1 << bucketBits
+
+	lowBits   = 0x0001010101010101
+	highBits  = 0x0080808080808080
+	passedOne = 1 << 56
+	passedMax = 255 * passedOne
+)
+
+// A bucket fills one cache line. Byte i of tags is zero if slot i is free, and else has its top bit set over seven
+// bits of the entry's hash. The eighth byte counts the entries that found this bucket full and went on to the next, so
+// a probe ends at a zero and no tombstones are needed. A count that reaches 255 stays there.
+type bucket[E any] struct {
+	tags  atomic.Uint64
+	slots [slotsPerBucket]atomic.Pointer[E]
+}
+
+func tag(hash uint64) uint64 { return hash>>tagShift&0x7f | 0x80 }
+
+// matching sets the top bit of each byte of tags that equals hash's tag, and rarely of another.
+func matching(tags, hash uint64) uint64 {
+	x := tags ^ tag(hash)*lowBits
+	return (x - lowBits) &^ x & highBits
+}
+
+func (b *bucket[E]) entries(yield func(*E) bool) {
+	for i := range b.slots {
+		if e := b.slots[i].Load(); e != nil && !yield(e) {
+			return
+		}
+	}
+}
+
+// A segment holds the entries whose first depth directory bits are the same. Only a table's sole segment has fewer
+// than maxBuckets.
+type segment[E any] struct {
+	buckets []bucket[E]
+	shift   uint8 // leaves the bucket bits that are in use
+	depth   uint8
+	_       [38]byte // readers load the fields above
+
+	len int
+	due expire.Index
+	_   [24]byte
+}
+
+func newSegment[E any](buckets int, depth uint8) *segment[E] {
+	return &segment[E]{
+		buckets: make([]bucket[E], buckets),
+		shift:   uint8(64 - bits.TrailingZeros(uint(buckets))),
+		depth:   depth,
+	}
+}
+
+func (s *segment[E]) home(hash uint64) int { return int(hash >> (s.shift & 63)) }
+
+func (s *segment[E]) next(i int) int { return (i + 1) & (len(s.buckets) - 1) }
+
+// capacity keeps a quarter of the slots free, which keeps probes short.
+func (s *segment[E]) capacity() int { return len(s.buckets) * slotsPerBucket * 3 / 4 }
+
+func (s *segment[E]) bytes() int64 {
+	n := len(s.buckets) * int(unsafe.Sizeof(s.buckets[0]))
+	if len(s.buckets) > 8 && len(s.buckets) < maxBuckets {
+		n += 8 // the allocator's header on a middle-sized object with pointers
+	}
+	return int64(heap.Round(n)) + int64(unsafe.Sizeof(*s)) + s.due.Bytes()
+}
+
+// insert returns by how many bytes the segment grew.
+func (s *segment[E]) insert(hash uint64, e *E, due int64) int64 {
+	s.len++
+	for i := s.home(hash); ; i = s.next(i) {
+		b := &s.buckets[i]
+		tags := b.tags.Load()
+		if free := ^tags & highBits; free != 0 {
+			slot := bits.TrailingZeros64(free) / 8
+			b.tags.Store(tags | tag(hash)<<(8*slot))
+			b.slots[slot].Store(e)
+			return s.note(i, due)
+		}
+		if tags < passedMax {
+			b.tags.Store(tags + passedOne)
+		}
+	}
+}
+
+// note returns by how many bytes the segment grew.
+func (s *segment[E]) note(bucket int, due int64) int64 {
+	before := s.due.Bytes()
+	s.due.Note(bucket, len(s.buckets), due)
+	return s.due.Bytes() - before
+}
+
+func (s *segment[E]) locate(hash uint64, e *E) (bucket, slot int) {
+	i := s.home(hash)
+	for range s.buckets {
+		b := &s.buckets[i]
+		for m := matching(b.tags.Load(), hash); m != 0; m &= m - 1 {
+			if slot := bits.TrailingZeros64(m) / 8; b.slots[slot].Load() == e {
+				return i, slot
+			}
+		}
+		i = s.next(i)
+	}
+	panic("table: the entry is not in the table")
+}
+
+func (s *segment[E]) remove(hash uint64, e *E) {
+	at, slot := s.locate(hash, e)
+	b := &s.buckets[at]
+	b.slots[slot].Store(nil)
+	b.tags.Store(b.tags.Load() &^ (0xff << (8 * slot)))
+	for i := s.home(hash); i != at; i = s.next(i) {
+		if tags := s.buckets[i].tags.Load(); tags < passedMax {
+			s.buckets[i].tags.Store(tags - passedOne)
+		}
+	}
+	s.len--
+}
+
+func (s *segment[E]) entries(yield func(*E) bool) {
+	for i := range s.buckets {
+		for e := range s.buckets[i].entries {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
