@@ -1,0 +1,54 @@
+// Package seawall is a Redis-shaped cache that lives inside a Go program.
+//
+// [Open] gives a [Cache]. Its methods are Redis's commands, from [types.Commands]. [NewMap] adds a namespace of Go
+// values beside those keys, and package guard adds loaders that shield a database. All of them share the cache's
+// limits, eviction policy and clock.
+//
+// A write is visible when it returns, nothing is returned from its deadline on, and a call that fails changes nothing.
+package seawall
+
+import (
+	"slices"
+
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/types"
+)
+
+// KeepTTL, given as a TTL, keeps the one that the key has.
+const KeepTTL = types.KeepTTL
+
+// Cache is a store of keys, maps and loaders. It is safe for concurrent use.
+type Cache struct {
+	types.Commands
+}
+
+// Open returns an empty cache. The caller must Close it.
+func Open(options Options) (*Cache, error) {
+	config, err := options.storeConfig()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := keyspace.New(store.New(config), slices.Clone(options.Pin))
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{types.Commands(keys)}, nil
+}
+
+func (c *Cache) store() *store.Store { return keyspace.Handle(c.Commands).Store() }
+
+// Close cancels running loads, waits for the cache's own goroutines and drops the data. Later calls of the cache, its
+// maps and its loaders return [ErrClosed]. Closing again does nothing.
+func (c *Cache) Close() error { return c.store().Close() }
+
+// Map is a namespace of Go values. See [types.Map] for its methods.
+type Map[K comparable, V any] = types.Map[K, V]
+
+// MapConfig describes a [Map]. See [types.MapConfig] for its fields.
+type MapConfig[K comparable, V any] = types.MapConfig[K, V]
+
+// NewMap opens a map in c.
+func NewMap[K comparable, V any](c *Cache, config MapConfig[K, V]) (*Map[K, V], error) {
+	return types.NewMap(c.Commands, config)
+}

@@ -1,0 +1,22 @@
+package seawall
+
+import "github.com/seawall/seawall/internal/errs"
+
+// Each cause has one error value, the same in every package. Match them with [errors.Is].
+var (
+	// ErrNotFound means that the key, or the element asked for, is missing.
+	ErrNotFound = errs.ErrNotFound
+	// ErrWrongType means that the key holds another type than the command works on.
+	ErrWrongType = errs.ErrWrongType
+	// ErrInvalid means that an argument or option cannot be used, or that a stored value is not the number that the
+	// command needs. The error's text says which.
+	ErrInvalid = errs.ErrInvalid
+	// ErrTooLarge means that a key or value would have more than 512 MiB.
+	ErrTooLarge = errs.ErrTooLarge
+	// ErrOutOfMemory means that a write does not fit in MaxMemory or MaxKeys beside what the policy may not evict.
+	ErrOutOfMemory = errs.ErrOutOfMemory
+	// ErrReentrant means that a function called by the cache made a call that would have waited for that function.
+	ErrReentrant = errs.ErrReentrant
+	// ErrClosed means that the cache was closed.
+	ErrClosed = errs.ErrClosed
+)

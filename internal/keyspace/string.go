@@ -1,0 +1,111 @@
+package keyspace
+
+import (
+	"github.com/seawall/seawall/internal/blob"
+	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// rewriteLimit is the length up to which an edit builds a new inline entry. Longer strings become blobs, so that
+// editing them does not cost their length.
+const rewriteLimit = 128
+
+func newString(key, value string, deadline int64) *store.Header {
+	if fitsInline(key, value) {
+		return newInline(key, value, deadline)
+	}
+	return newBox(key, blob.New(value), deadline)
+}
+
+func (k *Key) blob() *blob.Blob {
+	if k.entry == nil || !isBoxed(k.entry) {
+		return nil
+	}
+	b, _ := boxOf(k.entry).value.(*blob.Blob)
+	return b
+}
+
+// View returns the key's string, valid only until it is changed or the Key is closed. It costs a later edit nothing,
+// unlike String. The error is ErrNotFound or ErrWrongType.
+func (k *Key) View() (string, error) {
+	switch {
+	case k.entry == nil:
+		return "", errs.ErrNotFound
+	case k.Kind() != String:
+		return "", errs.ErrWrongType
+	case isBoxed(k.entry):
+		return k.blob().View(), nil
+	}
+	return inlineValue(k.entry), nil
+}
+
+// String returns the key's string, valid for good. The error is ErrNotFound or ErrWrongType.
+func (k *Key) String() (string, error) {
+	if b := k.blob(); b != nil {
+		return b.String(), nil
+	}
+	return k.View()
+}
+
+// SetString replaces whatever the key holds with a copy of value. A deadline that has passed deletes the key.
+func (k *Key) SetString(value string, deadline int64) error {
+	if err := store.CheckSize("value", int64(len(value))); err != nil {
+		return err
+	}
+	if k.passed(deadline) {
+		k.Delete()
+		return nil
+	}
+	if !fitsInline(k.name, value) {
+		return k.putBlob(len(value), deadline, func() *blob.Blob { return blob.New(value) })
+	}
+	return k.put(newInline(k.name, value, deadline))
+}
+
+// putBlob stores a blob of n bytes, which it builds only once there is room for it.
+func (k *Key) putBlob(n int, deadline int64, build func() *blob.Blob) error {
+	e := newBox(k.name, new(blob.Blob), deadline)
+	b := boxOf(e)
+	b.size = boxSize(k.name) + blob.SizeOf(n)
+	if err := k.shard.Admit(k.entry, e, sizeOf(k.entry), b.size); err != nil {
+		return err
+	}
+	b.value = build()
+	k.swap(e)
+	return nil
+}
+
+// WriteString overwrites the key's string with s from offset on, which is not negative, and returns its length. It
+// creates a missing key, pads a short string with zeros, and keeps the deadline.
+func (k *Key) WriteString(offset int64, s string) (int64, error) {
+	old, err := k.View()
+	if k.Exists() && err != nil {
+		return 0, err
+	}
+	if err := store.CheckSize("value", max(offset, offset+int64(len(s)))); err != nil { // the sum may overflow
+		return 0, err
+	}
+	at := int(offset)
+	length := max(len(old), at+len(s))
+	switch b := k.blob(); {
+	case b != nil:
+		err = k.edit(b.Growth(length), func(rec *change.Recorder) { b.WriteAt(rec, at, s) })
+	case length <= rewriteLimit:
+		var buf [rewriteLimit]byte
+		copy(buf[:], old)
+		copy(buf[at:], s)
+		err = k.SetString(string(buf[:length]), k.Deadline())
+	default:
+		err = k.putBlob(length, k.Deadline(), func() *blob.Blob {
+			b := blob.Zeros(length)
+			b.WriteAt(nil, 0, old)
+			b.WriteAt(nil, at, s)
+			return b
+		})
+	}
+	if err != nil {
+		return 0, err
+	}
+	return int64(length), nil
+}

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"math/bits"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Counter is a sum that many goroutines raise without sharing a cache line.
+type Counter struct{ stripes []stripe }
+
+type stripe struct {
+	n atomic.Int64
+	_ [56]byte
+}
+
+// NewCounter returns a counter at zero.
+func NewCounter() Counter {
+	return Counter{make([]stripe, 1<<bits.Len(uint(min(16*runtime.GOMAXPROCS(0), 512)-1)))}
+}
+
+// Inc adds one.
+func (c Counter) Inc() {
+	// Goroutines have different stacks, so a local's address is a free and steady way to tell them apart.
+	var local byte
+	i := uint32(uintptr(unsafe.Pointer(&local))>>11) * 0x9e3779b1 >> 23
+	c.stripes[int(i)&(len(c.stripes)-1)].n.Add(1)
+}
+
+// Load returns the sum.
+func (c Counter) Load() int64 {
+	var sum int64
+	for i := range c.stripes {
+		sum += c.stripes[i].n.Load()
+	}
+	return sum
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/seawall/seawall/internal/errs"
+)
+
+// A shard is locked in one of two ways. Lock is for a short change, during which nothing waits for another shard. Hold
+// is for a change of several keys that must appear at once: holders take their shards in order, may keep them while a
+// user's function runs, and send lock-free readers to the lock.
+
+// spins is how often a waiter looks at a lock before it sleeps. Most are released within a hundred nanoseconds, and
+// sync.Mutex's own spinning looks far less often.
+const spins = 400
+
+var errHeld = fmt.Errorf("%w: a transaction's function must use its Tx, not the Cache", errs.ErrReentrant)
+
+// Lock locks the shard. It fails if the space is closed, or if the wait might never end because the caller is itself
+// inside RunHolding.
+func (sh *Shard) Lock() error {
+	if !sh.mu.TryLock() && !sh.spin() {
+		if sh.space.store.holders.Load() == 0 || !holding.onStack() {
+			sh.mu.Lock()
+		} else if !sh.lockUnlessHeld() {
+			return errHeld
+		}
+	}
+	if sh.space.Closed() {
+		sh.mu.Unlock()
+		return errs.ErrClosed
+	}
+	return nil
+}
+
+func (sh *Shard) spin() bool {
+	for range spins {
+		if sh.mu.TryLock() {
+			return true
+		}
+	}
+	return false
+}
+
+// lockUnlessHeld waits for short changes, but not for a holder.
+func (sh *Shard) lockUnlessHeld() bool {
+	for !sh.spin() {
+		if sh.seq.Load()&1 != 0 {
+			return false
+		}
+		runtime.Gosched()
+	}
+	return true
+}
+
+// Unlock ends Lock, after a change that added nothing. After any other, use Release.
+func (sh *Shard) Unlock() {
+	sh.Publish()
+	sh.mu.Unlock()
+}
+
+// Hold is Lock for a change of several keys.
+func (sh *Shard) Hold() error {
+	if err := sh.Lock(); err != nil {
+		return err
+	}
+	sh.seq.Add(1)
+	return nil
+}
+
+// Unhold ends Hold. After the last one, call Space.MakeRoom.
+func (sh *Shard) Unhold() {
+	sh.seq.Add(1)
+	sh.Unlock()
+}
+
+// Sequence lets a reader do without the lock: what it read is valid if Sequence was even before and the same after.
+func (sh *Shard) Sequence() uint64 { return sh.seq.Load() }
+
+// RunHolding calls a user's function while the caller holds shards.
+func (s *Store) RunHolding(fn func() error) error {
+	s.holders.Add(1)
+	defer s.holders.Add(-1)
+	return callHolding(fn)
+}
+
+// A frame is the return address inside a function that calls users' code. Finding it on the stack shows that the
+// goroutine is inside such a call, which costs the call itself nothing.
+type frame uintptr
+
+var holding, computing = frameOf(callHolding), frameOf(callComputing)
+
+//go:noinline
+func callHolding(fn func() error) error { return fn() }
+
+//go:noinline
+func callComputing(fn func() error) error { return fn() }
+
+func frameOf(call func(func() error) error) frame {
+	var pc [1]uintptr
+	_ = call(func() error {
+		runtime.Callers(2, pc[:])
+		return nil
+	})
+	return frame(pc[0])
+}
+
+func (f frame) onStack() bool {
+	var pcs [64]uintptr
+	for skip := 0; ; skip += len(pcs) {
+		n := runtime.Callers(skip, pcs[:])
+		if found := slices.Contains(pcs[:n], uintptr(f)); found || n < len(pcs) {
+			return found
+		}
+	}
+}

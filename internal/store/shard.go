@@ -1,0 +1,184 @@
+package store
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/evict"
+	"github.com/seawall/seawall/internal/table"
+)
+
+// Shard is a part of a space with a lock of its own. All methods but Find, Sequence and those that lock it need the lock.
+type Shard struct {
+	// The first cache line, which reaches into the table, is all that lock-free readers load.
+	seq   atomic.Uint64 // odd while the shard is held
+	space *Space
+	table table.Table[Header]
+
+	mu      sync.Mutex
+	dirty   bool        // the accounts differ from what was published
+	queue   evict.Queue // nil unless the space has queues
+	entries Usage
+	queued  Usage
+	ledger  ledger
+
+	evictions, expiries int64
+
+	// Read by others without the lock.
+	due       atomic.Int64 // nothing is due before it
+	queuedLen atomic.Int64
+	rank      atomic.Int64
+	_         [16]byte
+}
+
+func (sh *Shard) init(sp *Space) {
+	sh.space = sp
+	sh.table.Init(sp.layout)
+	sh.reset()
+}
+
+func (sh *Shard) reset() {
+	if sh.space.queues {
+		sh.queue = sh.space.store.tracker.NewQueue((*queueView)(sh))
+	}
+	sh.due.Store(Never)
+}
+
+// Find is table.Table.Find. It needs no lock, and returns expired entries too.
+func (sh *Shard) Find(hash uint64, match func(*Header) bool) *Header {
+	return sh.table.Find(hash, match)
+}
+
+// All yields every entry, expired ones too. The shard must not change meanwhile.
+func (sh *Shard) All(yield func(*Header) bool) { sh.table.All(yield) }
+
+// Random is table.Table.Random.
+func (sh *Shard) Random(random func() uint64) *Header { return sh.table.Random(random) }
+
+// Len returns the number of entries, expired ones too.
+func (sh *Shard) Len() int { return sh.table.Len() }
+
+// Insert adds an entry whose key is not in the shard.
+func (sh *Shard) Insert(hash uint64, h *Header, size int64) {
+	due := sh.space.layout.Due(h)
+	sh.table.Insert(hash, h, due)
+	sh.noteDue(due)
+	sh.entries = sh.entries.plus(Usage{1, size})
+	sh.dirty = true
+	if sh.evictable(h, h.Deadline()) {
+		sh.enqueue(hash, h, size)
+	}
+}
+
+// Replace puts h in the place of old, which has the same key. It counts as a use.
+func (sh *Shard) Replace(hash uint64, old, h *Header, oldSize, size int64) {
+	h.mark.Inherit(&old.mark)
+	sh.space.Touch(h)
+	sh.table.Replace(hash, old, h)
+	sh.Resize(h, size-oldSize)
+	sh.retime(hash, h, old.Deadline(), size)
+}
+
+// SetDeadline changes when a stored entry expires.
+func (sh *Shard) SetDeadline(hash uint64, h *Header, deadline int64) {
+	sh.retime(hash, h, h.deadline.Swap(deadline), sh.space.layout.Size(h))
+}
+
+// retime follows a change of deadline, which can also move the entry into eviction's reach or out of it.
+func (sh *Shard) retime(hash uint64, h *Header, old, size int64) {
+	deadline := h.Deadline()
+	if deadline < old {
+		sh.Hasten(hash, h, deadline)
+	}
+	switch was, is := h.mark.Queued(), sh.evictable(h, deadline); {
+	case is && !was:
+		sh.enqueue(hash, h, size)
+	case was && !is:
+		sh.dequeue(h, size)
+	case is && deadline != old && sh.space.store.config.Policy == evict.VolatileTTL:
+		sh.queue.Retime(hash, &h.mark, old, deadline)
+		sh.dirty = true
+	}
+}
+
+// Hasten makes the sweep look at a stored entry by due.
+func (sh *Shard) Hasten(hash uint64, h *Header, due int64) {
+	sh.table.Hasten(hash, h, due)
+	sh.noteDue(due)
+	sh.dirty = true
+}
+
+func (sh *Shard) noteDue(due int64) {
+	if due < sh.due.Load() {
+		sh.due.Store(due)
+		sh.space.store.alarm.Set(due)
+	}
+}
+
+// Resize records that a stored entry's size changed by delta bytes.
+func (sh *Shard) Resize(h *Header, delta int64) {
+	if delta == 0 {
+		return
+	}
+	sh.entries.Bytes += delta
+	if h.mark.Queued() {
+		sh.queued.Bytes += delta
+	}
+	sh.dirty = true
+}
+
+// Remove takes a stored entry out.
+func (sh *Shard) Remove(hash uint64, h *Header, size int64) {
+	if h.mark.Queued() {
+		sh.dequeue(h, size)
+	}
+	sh.table.Remove(hash, h)
+	sh.entries = sh.entries.minus(Usage{1, size})
+	sh.dirty = true
+}
+
+// Expire takes out an entry whose deadline has passed.
+func (sh *Shard) Expire(hash uint64, h *Header) {
+	sh.Remove(hash, h, sh.space.layout.Size(h))
+	sh.expiries++
+}
+
+// Clear takes every entry out, in constant time.
+func (sh *Shard) Clear() {
+	sh.table.Clear()
+	sh.reset()
+	sh.entries, sh.queued, sh.dirty = Usage{}, Usage{}, true
+}
+
+func (sh *Shard) evictable(h *Header, deadline int64) bool {
+	sp := sh.space
+	return sp.queues && (sp.config.MaxEntries > 0 || sp.store.config.Policy.Covers(deadline != Never)) && !sp.layout.Pinned(h)
+}
+
+func (sh *Shard) enqueue(hash uint64, h *Header, size int64) {
+	sh.queue.Add(hash, &h.mark, h.Deadline())
+	sh.queued = sh.queued.plus(Usage{1, size})
+	sh.dirty = true
+}
+
+func (sh *Shard) dequeue(h *Header, size int64) {
+	sh.queue.Remove(&h.mark)
+	sh.queued = sh.queued.minus(Usage{1, size})
+	sh.dirty = true
+}
+
+// queueView is a shard as its eviction queue sees it.
+type queueView Shard
+
+func (v *queueView) Candidates(hash uint64, buf []*evict.Mark) []*evict.Mark {
+	v.table.Find(hash, func(h *Header) bool {
+		buf = append(buf, &h.mark)
+		return false
+	})
+	return buf
+}
+
+func (v *queueView) Describe(m *evict.Mark) (hash uint64, deadline int64) {
+	h := headerOf(m)
+	return v.space.layout.Hash(h), h.Deadline()
+}
