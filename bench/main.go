@@ -1,0 +1,127 @@
+// Bench compares Seawall with other caches and prints the results as Markdown.
+//
+// The harness is table.go (rows, targets, printing), alternate.go (timing) and process.go (a process for each
+// entrant). A table is a file with a function that [tables] lists.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+const usage = `Usage: go run -C bench . [flags]
+
+Compares Seawall with other caches and prints Markdown. A full run takes minutes; run nothing else meanwhile.
+Relative paths start at bench/.
+
+  go run -C bench . -peers otter -run '^Get, 10,000'           one row, in a few seconds
+  go run -C bench . -run '^Loader hit, 10,000' -cpuprofile /tmp/cpu.prof
+  go run -C bench . -traces DIR -run '^Trace'                  miss ratios only
+
+`
+
+// The entrants' names, which are also the columns' titles.
+const (
+	seawallName   = "Seawall"
+	otterName     = "otter"
+	theineName    = "theine"
+	ristrettoName = "ristretto"
+	sturdycName   = "sturdyc"
+	fastcacheName = "fastcache"
+	xsyncName     = "xsync.Map"
+)
+
+var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName}
+
+// settings decide what is run. An entrant's process gets a copy, and builds the same tables from it.
+type settings struct {
+	Run        string
+	Peers      []string
+	Rounds     int
+	Slice      time.Duration
+	CPUProfile string
+	Traces     string
+
+	FewKeys, ManyKeys int
+	MemoryLimits      []int64
+}
+
+func tables(s settings) ([]table, error) {
+	traces, err := traceTable(s.Traces)
+	return []table{cacheWorkTable(s), traces}, err
+}
+
+func main() {
+	log.SetFlags(0)
+	serveIfEntrant()
+	s := settings{FewKeys: 10_000, ManyKeys: 1_000_000, MemoryLimits: []int64{16 << 20, 128 << 20}}
+	flag.StringVar(&s.Run, "run", "", "run only the rows whose name matches `regexp`")
+	peers := flag.String("peers", strings.Join(allPeers, ","), "`list` of peers to run beside Seawall; may be empty")
+	flag.IntVar(&s.Rounds, "rounds", 21, "rounds of a timed row; a figure to publish needs 21 or more")
+	flag.DurationVar(&s.Slice, "slice", 50*time.Millisecond, "each entrant's turn in a round; a figure to publish needs 20ms to 100ms")
+	flag.StringVar(&s.CPUProfile, "cpuprofile", "", "write a CPU profile of Seawall's turns in the last timed row to `file`")
+	flag.StringVar(&s.Traces, "traces", "", "also replay the traces in `dir`: one key per line, plain or gzip")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, usage)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("unexpected argument %q; choose rows with -run", flag.Arg(0))
+	}
+	s.Peers = strings.FieldsFunc(*peers, func(r rune) bool { return r == ',' })
+	if err := report(os.Stdout, s); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// report runs the chosen rows and prints each as it ends. A missed target is a result, not an error.
+func report(w io.Writer, s settings) error {
+	if s.Rounds < 1 || s.Slice <= 0 {
+		return errors.New("-rounds and -slice must be positive")
+	}
+	for _, peer := range s.Peers {
+		if !slices.Contains(allPeers, peer) {
+			return fmt.Errorf("-peers: %q is not one of %s", peer, strings.Join(allPeers, ", "))
+		}
+	}
+	pattern, err := regexp.Compile(s.Run)
+	if err != nil {
+		return fmt.Errorf("-run: %w", err)
+	}
+	all, err := tables(s)
+	if err != nil {
+		return err
+	}
+	var chosen []table
+	for _, t := range all {
+		if t = t.only(pattern, s.Peers); len(t.rows) > 0 {
+			chosen = append(chosen, t)
+		}
+	}
+	if len(chosen) == 0 {
+		return fmt.Errorf("-run: no row matches %q", s.Run)
+	}
+	_, err = fmt.Fprintf(w, "%s, %d CPUs, %s/%s, %s. Timed rows: %d rounds of %v.\n",
+		cpuid.CPU.BrandName, runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version(), s.Rounds, s.Slice)
+	if err != nil {
+		return err
+	}
+	for _, t := range chosen {
+		if err := t.print(w, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
