@@ -1,0 +1,119 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// Off turns off a numeric setting whose zero means a default.
+const Off = -1
+
+// Config describes a [Loader]. Name, Load and TTL are required; every other zero field means its default.
+type Config[K comparable, V any] struct {
+	// Name is unique among the cache's loaders.
+	Name string
+	// Load reads one key from the source, and reports a missing one with [ErrNotFound] or sql.ErrNoRows. Its result
+	// serves every caller, so its context has none of their values or deadlines. It must pass that context on when it
+	// reads from a loader itself.
+	Load func(ctx context.Context, key K) (V, error)
+	// TTL is the longest time for which a value is fresh.
+	TTL time.Duration
+
+	// Refresh is the share of a value's lifetime after which a hit reloads it in the background. Default 0.8.
+	Refresh float64
+	// Jitter shortens each lifetime by up to this share, so that keys do not expire together. Default 0.1.
+	Jitter float64
+	// NullTTL is how long a not-found is remembered. Default TTL, but at most 30 s.
+	NullTTL time.Duration
+	// Valid reports whether a key is well-formed. Others are not found, without a load.
+	Valid func(key K) bool
+	// Bloom keeps keys that the source does not have away from it.
+	Bloom Bloom[K]
+	// Backup is how long past its lifetime a value may answer when the source fails or is slow. Default none.
+	Backup time.Duration
+	// BackupAfter is how long a load may take before the backup answers for it. Default 1 s.
+	BackupAfter time.Duration
+	// Timeout limits one load, its wait for a turn included. Default 30 s.
+	Timeout time.Duration
+	// MaxEntries limits the number of values. Default 1,000,000 if the cache has no limit, otherwise none.
+	MaxEntries int
+
+	// Clone copies a value on its way in and out. Without it, callers share what a value points to.
+	Clone func(V) V
+	// Size returns the bytes that a value holds beyond its own struct. Without it, values are measured. It must not
+	// call the loader.
+	Size func(V) int64
+}
+
+// Bloom describes a filter of the keys that exist.
+type Bloom[K comparable] struct {
+	// Keys lists every key of the source. Without it there is no filter.
+	Keys func(ctx context.Context) iter.Seq2[K, error]
+	// Rebuild is the time between builds. Default 1 h.
+	Rebuild time.Duration
+}
+
+// resolve checks the settings and fills in the defaults. Afterwards zero means off.
+func (c *Config[K, V]) resolve(limits store.Usage) error {
+	switch {
+	case c.Load == nil:
+		return invalid("Load", "a loader needs one")
+	case c.TTL <= 0:
+		return invalid("TTL", "must be positive, not %v", c.TTL)
+	case c.Refresh > 1:
+		return invalid("Refresh", "is a share of the lifetime, at most 1, not %v", c.Refresh)
+	case c.Jitter > 1:
+		return invalid("Jitter", "is a share of the lifetime, at most 1, not %v", c.Jitter)
+	case c.Bloom.Keys == nil && c.Bloom.Rebuild > 0:
+		return invalid("Bloom.Keys", "a filter needs it")
+	}
+	maxEntries := 0
+	if limits == (store.Usage{}) {
+		maxEntries = 1_000_000
+	}
+	return errors.Join(
+		setting("Refresh", &c.Refresh, 0.8),
+		setting("Jitter", &c.Jitter, 0.1),
+		setting("NullTTL", &c.NullTTL, min(c.TTL, 30*time.Second)),
+		setting("Bloom.Rebuild", &c.Bloom.Rebuild, time.Hour),
+		setting("Backup", &c.Backup, 0),
+		setting("BackupAfter", &c.BackupAfter, time.Second),
+		setting("Timeout", &c.Timeout, 30*time.Second),
+		setting("MaxEntries", &c.MaxEntries, maxEntries),
+	)
+}
+
+func setting[T int | float64 | time.Duration](field string, value *T, standard T) error {
+	switch {
+	case *value == Off:
+		*value = 0
+	case *value >= 0:
+		*value = cmp.Or(*value, standard)
+	default:
+		return invalid(field, "must be positive, zero for the default, or guard.Off, not %v", *value)
+	}
+	return nil
+}
+
+func invalid(field, format string, args ...any) error {
+	return fmt.Errorf("%w: %s: %s", errs.ErrInvalid, field, fmt.Sprintf(format, args...))
+}
+
+// markerRoom is how many not-founds are remembered: few enough that a flood of them cannot push the values out.
+func markerRoom(maxEntries int, limits store.Usage) int {
+	const most, share, bytesEach = 10_000, 10, 128
+	room := int64(most)
+	for _, entries := range []int64{int64(maxEntries), limits.Keys, limits.Bytes / bytesEach} {
+		if entries > 0 {
+			room = min(room, max(1, entries/share))
+		}
+	}
+	return int(room)
+}

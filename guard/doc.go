@@ -1,0 +1,9 @@
+// Package guard puts a cache in front of a slow source, such as a database, and keeps floods off it.
+//
+// A [Loader] answers from memory and calls its Load function for what it lacks. By default it shares one load between
+// all callers of a key, reloads hot keys before they expire, spreads lifetimes, remembers what does not exist, and
+// runs at most 64 loads at once. A bloom filter and a backup for outages are one field of [Config] each.
+//
+// Once [Loader.Write], [Loader.Set], [Loader.Invalidate] or [Loader.Clear] has returned, no read that begins later
+// sees what was cached, or being loaded, before it.
+package guard

@@ -1,0 +1,46 @@
+package guard
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/seawall/seawall/internal/errs"
+)
+
+var (
+	// ErrNotFound says that the source has no such key. A Load function returns it or [sql.ErrNoRows], and the error
+	// that callers then get matches both.
+	ErrNotFound = errs.ErrNotFound
+	// ErrClosed says that the loader or its cache was closed.
+	ErrClosed = errs.ErrClosed
+	// ErrUnavailable says that a load was refused to protect the source.
+	ErrUnavailable = errors.New("seawall: the source is unavailable")
+	// ErrCycle says that a load asked for its own result, directly or through other loads.
+	ErrCycle = fmt.Errorf("%w: a load needs its own result", errs.ErrReentrant)
+)
+
+var (
+	errAbsent   error = absentError{}
+	errTimeout        = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
+	errOverload       = fmt.Errorf("%w: too many loads are waiting for it", ErrUnavailable)
+)
+
+type absentError struct{}
+
+func (absentError) Error() string { return ErrNotFound.Error() }
+
+func (absentError) Is(target error) bool { return target == ErrNotFound || target == sql.ErrNoRows }
+
+func isAbsent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, sql.ErrNoRows) }
+
+// crashError describes a user's function that did not return, given what recover said. It must be called from the
+// deferred function, where the stack still shows the cause. It wraps nothing: a panic is never a not-found.
+func crashError(function string, recovered any) error {
+	if recovered == nil {
+		return fmt.Errorf("seawall: %s called runtime.Goexit\n\n%s", function, debug.Stack())
+	}
+	return fmt.Errorf("seawall: %s panicked: %v\n\n%s", function, recovered, debug.Stack())
+}

@@ -1,0 +1,113 @@
+package guard
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/store"
+)
+
+const stripeCount = 64
+
+// Loader is a read-through cache of one kind of value. It is safe for concurrent use.
+type Loader[K comparable, V any] struct {
+	store   *store.Store
+	values  *store.Table[K, item[V]]
+	config  Config[K, V]
+	markers *store.Table[K, struct{}] // keys that the source does not have
+	filter  *filter[K]                // nil without Bloom
+	backend *backend
+	counts  counts
+
+	// A key's value, marker and current flight change only under its stripe's lock, which comes before the backend's
+	// and the store's. That orders every load against every invalidation.
+	stripes  []stripe[K, V]
+	watchdog watchdog
+
+	closed     atomic.Bool
+	closeOnce  sync.Once
+	unregister func()
+}
+
+// New returns a loader that keeps its values in c, within c's limits. Bad settings give an error that names the field.
+func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K, V], error) {
+	if c == nil {
+		return nil, invalid("cache", "is nil")
+	}
+	s := keyspace.Handle(c.Commands).Store()
+	if err := config.resolve(s.Limits()); err != nil {
+		return nil, err
+	}
+	l := &Loader[K, V]{
+		store:   s,
+		config:  config,
+		backend: newBackend(defaultConcurrency, defaultQueue),
+		counts:  newCounts(),
+		stripes: make([]stripe[K, V], stripeCount),
+	}
+	l.watchdog.store, l.watchdog.patrol = s, l.expireFlights
+	var err error
+	if config.Bloom.Keys != nil {
+		if l.filter, err = newFilter(s, config.Name, config.Bloom); err != nil {
+			return nil, err
+		}
+	}
+	if err = l.openTables(); err != nil {
+		return nil, err
+	}
+	if l.unregister, err = s.OnClose(l.shutDown); err != nil {
+		l.shutDown()
+		return nil, err
+	}
+	l.filter.build()
+	return l, nil
+}
+
+func (l *Loader[K, V]) openTables() (err error) {
+	c := &l.config
+	values := store.TableConfig[item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries}
+	if c.Size != nil {
+		values.Size = l.size
+	}
+	if l.values, err = store.NewTable[K](l.store, values); err != nil {
+		return err
+	}
+	l.markers, err = store.NewTable[K](l.store, store.TableConfig[struct{}]{
+		Kind: "marker table", Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()),
+	})
+	if err != nil {
+		l.values.Close()
+	}
+	return err
+}
+
+// Close fails the waiting callers with [ErrClosed], cancels the running loads and waits for them to return, drops the
+// values and frees the name. Closing the cache does the same. A Load function must do neither.
+func (l *Loader[K, V]) Close() error {
+	l.shutDown()
+	l.unregister()
+	return nil
+}
+
+func (l *Loader[K, V]) shutDown() {
+	l.closeOnce.Do(func() {
+		l.closed.Store(true)
+		l.watchdog.stop()
+		l.abortFlights(store.Never, ErrClosed)
+		l.markers.Close()
+		l.values.Close()
+		l.filter.close()
+		l.backend.close()
+	})
+}
+
+func (l *Loader[K, V]) stripe(hash uint64) *stripe[K, V] { return &l.stripes[hash%stripeCount] }
+
+func (l *Loader[K, V]) clone(value V) V {
+	if l.config.Clone != nil {
+		return l.config.Clone(value)
+	}
+	return value
+}

@@ -1,0 +1,79 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+)
+
+// Write runs change, which alters the key's row in the source and commits, and then invalidates the key. It does so
+// even if change fails or panics, since the commit may have happened. It returns change's error. If ctx has ended or
+// the loader is closed, change does not run.
+func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context.Context) error) (err error) {
+	switch {
+	case change == nil:
+		return invalid("change", "is nil")
+	case l.closed.Load():
+		return ErrClosed
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	l.filter.hold(key)
+	defer func() {
+		// Only closing can fail this, and then nothing is left to be stale: the write's own outcome stands.
+		_ = l.invalidate(key)
+		l.filter.drop(key)
+	}()
+	return change(ctx)
+}
+
+// Set caches a value that the source already has, in the place of whatever is cached or being loaded. If the value
+// does not fit, Set returns the cause and leaves the key invalidated. It takes effect even if ctx has ended.
+//
+// Of two Sets the later wins, whichever reached the source last. Where writers of one key can race, use [Loader.Write].
+func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
+	if l.config.Valid != nil && !l.config.Valid(key) {
+		return invalid("key", "Valid rejects it")
+	}
+	value = l.clone(value)
+	return l.overrule(key, func(hash uint64) error { return l.keep(hash, key, value, l.store.Now()) })
+}
+
+// Invalidate forgets the keys' values, backups and not-founds, and lets them through the bloom filter. Their running
+// loads still answer those who wait for them, but no one else. It takes effect even if ctx has ended.
+func (l *Loader[K, V]) Invalidate(_ context.Context, keys ...K) (err error) {
+	for _, key := range keys {
+		err = cmp.Or(err, l.invalidate(key))
+	}
+	return err
+}
+
+func (l *Loader[K, V]) invalidate(key K) error {
+	return l.overrule(key, func(hash uint64) error { return l.erase(hash, key) })
+}
+
+// overrule changes what is cached for a key, and bars its running load from undoing that.
+func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
+	l.filter.add(key)
+	hash := l.values.Hash(key)
+	s := l.stripe(hash)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.current[key]; f != nil {
+		s.detach(f)
+	}
+	return change(hash)
+}
+
+// Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
+func (l *Loader[K, V]) Clear(context.Context) error {
+	l.filter.distrust()
+	for i := range l.stripes {
+		s := &l.stripes[i]
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, f := range s.current {
+			s.detach(f)
+		}
+	}
+	return cmp.Or(l.values.Clear(), l.markers.Clear())
+}
