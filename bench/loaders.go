@@ -7,6 +7,7 @@ import (
 	"github.com/Yiling-J/theine-go"
 	"github.com/maypok86/otter/v2"
 	"github.com/puzpuzpuz/xsync/v4"
+
 	"github.com/seawall/seawall/guard"
 )
 

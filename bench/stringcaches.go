@@ -11,8 +11,9 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/maypok86/otter/v2/stats"
 	"github.com/puzpuzpuz/xsync/v4"
-	"github.com/seawall/seawall"
 	"github.com/viccon/sturdyc"
+
+	"github.com/seawall/seawall"
 )
 
 // A room is the size that a cache is opened with.
