@@ -7,7 +7,7 @@ type item uint64
 
 const (
 	creditShift = 16
-	maxCredit   = 3
+	maxCredit   = 7
 )
 
 func (it item) hash() uint64  { return uint64(it) & HashMask }
@@ -22,7 +22,7 @@ func (it item) with(credit int, stamp uint16) item {
 const (
 	lineShift = 3
 	posShift  = 4
-	unvisited = 1
+	freshHits = 2 // recorded between two turns at the head; later ones write nothing
 )
 
 // The two lines of an adaptive queue.
@@ -32,8 +32,8 @@ const (
 )
 
 const (
-	maxLooks = 64 // entries passed over for one victim
-	unit     = 1 << 24
+	maxLooks = 256     // entries passed over for one victim
+	unit     = 1 << 24 // one entry, in the window's target
 )
 
 // An adaptiveQueue is the default algorithm. New entries wait in a window, and leave from there unless the ghost shows
@@ -51,8 +51,11 @@ type adaptiveQueue struct {
 
 func (q *adaptiveQueue) len() int { return q.lines[window].len() + q.lines[main].len() }
 
-func (q *adaptiveQueue) windowTarget(n int) int {
-	return max(1, n/100, min(int(q.target/unit), n*3/4))
+// windowTarget returns the length that the window should have in a queue of n entries.
+func (q *adaptiveQueue) windowTarget(n int) int { return int(clampTarget(q.target, n) / unit) }
+
+func clampTarget(target int64, n int) int64 {
+	return max(int64(max(1, n/200))*unit, min(target, int64(n)*unit/4*3))
 }
 
 func (q *adaptiveQueue) Add(hash uint64, m *Mark, _ int64) {
@@ -61,8 +64,8 @@ func (q *adaptiveQueue) Add(hash uint64, m *Mark, _ int64) {
 		q.advance(n)
 	}
 	line := window
-	if q.full == 0 || n > q.full+q.full/8 {
-		line = main // there is room, so there is nothing to defend
+	if q.full == 0 || n > q.full+q.full/8 || n < q.full-q.full/8 {
+		line = main // so far from the last eviction's length, there is room and nothing to defend
 	}
 	if past, ok := q.ghost.take(item(hash)); ok && q.readmits(past, n) {
 		line = main
@@ -73,8 +76,7 @@ func (q *adaptiveQueue) Add(hash uint64, m *Mark, _ int64) {
 // advance moves the clock, and lets the window shrink unless returning keys keep it open.
 func (q *adaptiveQueue) advance(n int) {
 	q.now++
-	q.target -= q.target / int64(16*max(1, n)) * int64(q.misses)
-	q.target = min(max(q.target, int64(max(1, n/100))*unit), int64(n)*unit*3/4)
+	q.target = clampTarget(q.target-q.target/(32*int64(n+1))*int64(q.misses), n)
 	q.misses = 0
 }
 
@@ -83,43 +85,26 @@ func (q *adaptiveQueue) readmits(past item, n int) bool {
 	if q.lines[main].len() == 0 {
 		return false
 	}
-	victim, _ := q.settle(nil, maxLooks)
-	gap, idle := int(q.now-past.stamp()), int(q.now-victim.stamp())
-	if 4*gap < idle && gap*max(1, n/32) < q.windowTarget(n)+max(2, n/16) {
+	gap, idle := int(q.now-past.stamp()), int(q.now-q.settle().stamp())
+	if 4*gap < idle && gap*max(1, n/32) < q.windowTarget(n)+max(2, n/32) {
 		q.target += unit // a slightly longer window would have kept it
 	}
 	return gap < idle // on a tie the resident stays, or a loop would flush the cache
 }
 
 func (q *adaptiveQueue) Evict(spare *Mark, gentle bool) (uint64, *Mark) {
-	n := q.len() - 1
-	inWindow, inMain := q.lines[window].len(), q.lines[main].len()
-	if spare != nil && spare.Queued() {
-		// It may be another queue's.
-		if n == 0 && q.holds(spare) {
+	n := q.len() - 1 // once the victim has gone
+	room := max(0, n-q.windowTarget(n))
+	for looks := 0; looks == 0 || !gentle; looks++ {
+		line, it, m := q.next(room, spare)
+		switch patient := looks < maxLooks; {
+		case m == nil:
 			return 0, nil
-		}
-	}
-	if inWindow+inMain == 0 {
-		return 0, nil
-	}
-	room := n - q.windowTarget(n)
-	for looks := 0; ; looks++ {
-		line := window
-		if q.lines[main].len() > max(room, 0) || q.lines[window].len() == 0 {
-			line = main
-		}
-		it, m := q.head(line)
-		if m == spare && q.lines[line].len() == 1 {
-			line ^= 1
-			it, m = q.head(line)
-		}
-		switch {
+		case (patient || m == spare) && q.reprieve(line, it, m):
 		case m == spare:
 			q.move(line, line, it, m)
-		case looks < maxLooks && q.reprieve(line, it, m):
-		case looks < maxLooks && line == window && q.lines[main].len() < room:
-			q.move(window, main, it.with(it.credit(), q.now), m)
+		case patient && !gentle && line == window && q.lines[main].len() < room:
+			q.move(window, main, it.with(0, q.now), m)
 		default:
 			q.lines[line].dropHead()
 			m.word.Store(0)
@@ -128,35 +113,42 @@ func (q *adaptiveQueue) Evict(spare *Mark, gentle bool) (uint64, *Mark) {
 			q.full = n
 			return it.hash(), m
 		}
-		if gentle {
-			return 0, nil
+	}
+	return 0, nil
+}
+
+// next returns the head of the line that is too long, or of the other if that has nothing but spare.
+func (q *adaptiveQueue) next(room int, spare *Mark) (line int, it item, m *Mark) {
+	first := window
+	if q.lines[main].len() > room {
+		first = main
+	}
+	for _, line := range [...]int{first, first ^ 1} {
+		if n := q.lines[line].len(); n > 0 {
+			if it, m := q.head(line); m != spare || n > 1 {
+				return line, it, m
+			}
 		}
 	}
+	return 0, 0, nil
 }
 
-func (q *adaptiveQueue) holds(m *Mark) bool {
-	line := window
-	if q.lines[window].len() == 0 {
-		line = main
-	}
-	_, only := q.head(line)
-	return only == m
-}
-
-// settle turns main until its head is an entry that could be evicted.
-func (q *adaptiveQueue) settle(_ *Mark, looks int) (item, *Mark) {
-	for ; ; looks-- {
-		if it, m := q.head(main); looks == 0 || !q.reprieve(main, it, m) {
-			return it, m
+// settle turns main until its head is an entry that could be evicted, and returns that.
+func (q *adaptiveQueue) settle() item {
+	for looks := 0; ; looks++ {
+		if it, m := q.head(main); looks == maxLooks || !q.reprieve(main, it, m) {
+			return it
 		}
 	}
 }
 
 // reprieve sends the head of a line to its tail if it was used since it was last there, or has credit left.
 func (q *adaptiveQueue) reprieve(line int, it item, m *Mark) bool {
-	switch visited := m.word.Load()&hitsMask != unvisited; {
-	case visited:
-		it = it.with(min(it.credit()+line, maxCredit), q.now)
+	switch hits := freshHits - int(m.word.Load()&hitsMask); {
+	case hits > 0 && line == window:
+		it = it.with(0, q.now) // a burst of hits on a new key says little about its future
+	case hits > 0:
+		it = it.with(min(it.credit()+hits, maxCredit), q.now)
 	case it.credit() > 0:
 		it = it.with(it.credit()-1, it.stamp())
 	default:
@@ -187,7 +179,7 @@ func (q *adaptiveQueue) Remove(m *Mark) {
 func placeOf(line int, pos uint32) uint32 { return pos<<posShift | uint32(line)<<lineShift | queuedBit }
 
 func (q *adaptiveQueue) push(line int, it item, m *Mark) {
-	m.word.Store(placeOf(line, q.lines[line].push(it)) | unvisited)
+	m.word.Store(placeOf(line, q.lines[line].push(it)) | freshHits)
 }
 
 func (q *adaptiveQueue) move(from, to int, it item, m *Mark) {
@@ -214,4 +206,5 @@ func (q *adaptiveQueue) Bytes() int64 {
 
 func (*adaptiveQueue) Retime(uint64, *Mark, int64, int64) {}
 func (*adaptiveQueue) Rank() int64                        { return math.MaxInt64 }
+func (*adaptiveQueue) Discard()                           {}
 func (*adaptiveQueue) Refresh()                           {}

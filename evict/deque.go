@@ -3,7 +3,7 @@ package evict
 import "unsafe"
 
 const (
-	chunkLen     = 64
+	chunkLen     = 32
 	pointerBytes = int64(unsafe.Sizeof(uintptr(0)))
 )
 

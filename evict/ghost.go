@@ -12,16 +12,16 @@ const (
 	entriesPerPage = 34 // keeps a page and its pointer within 8 bytes for each entry
 	notesPerPage   = 8  // a page costs less than the evictions that pay for it free
 
-	historyMask = 1<<lowBits - 1
+	stampMask = 1<<16 - 1
 )
 
-// A bucket's slots each hold a fingerprint above an item's low bits, or zero.
+// A bucket's slots each hold a fingerprint above a stamp, or zero.
 type (
 	bucket [bucketSlots]uint32
 	page   [pageBuckets]bucket
 )
 
-// A ghost remembers the history of lately evicted keys. It may forget a key or mistake one for another, which costs
+// A ghost remembers when lately evicted keys were last used. It may forget a key or mistake one for another, which costs
 // only hits. Pages are addressed by linear hashing, so it follows the queue's length one page at a time.
 type ghost struct {
 	pages []*page
@@ -29,7 +29,7 @@ type ghost struct {
 }
 
 func (g *ghost) locate(it item) (b *bucket, fingerprint uint32) {
-	// The top bits of a hash also choose the shard, so they are mixed before use.
+	// The keys of one shard may share some bits of their hashes, so all are mixed.
 	hi, lo := bits.Mul64(it.hash(), 0x9e3779b97f4a7c15)
 	mixed := hi ^ lo
 	span := uint(1) << bits.Len(uint(len(g.pages)-1))
@@ -37,19 +37,19 @@ func (g *ghost) locate(it item) (b *bucket, fingerprint uint32) {
 	if i >= uint(len(g.pages)) {
 		i -= span / 2
 	}
-	return &g.pages[i][mixed%pageBuckets], max(uint32(mixed>>32)&^historyMask, historyMask+1)
+	return &g.pages[i][mixed%pageBuckets], max(uint32(mixed>>32)&^stampMask, stampMask+1)
 }
 
-// take forgets the key of it, and returns it with the history that was noted.
+// take forgets the key of it, and returns it with the stamp that was noted.
 func (g *ghost) take(it item) (item, bool) {
 	if len(g.pages) == 0 {
 		return it, false
 	}
 	b, fingerprint := g.locate(it)
 	for i, slot := range b {
-		if slot&^historyMask == fingerprint {
+		if slot&^stampMask == fingerprint {
 			b[i] = 0
-			return item(it.hash() | uint64(slot&historyMask)), true
+			return item(it.hash() | uint64(slot&stampMask)), true
 		}
 	}
 	return it, false
@@ -71,7 +71,7 @@ func (g *ghost) note(it item, now uint16, n int) {
 			oldest, oldestAge = i, age
 		}
 	}
-	b[oldest] = fingerprint | uint32(it)&historyMask
+	b[oldest] = fingerprint | uint32(it)&stampMask
 }
 
 // grow splits a page in two. Fingerprints do not say which half a key belongs in, so both get all of them.

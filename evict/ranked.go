@@ -12,7 +12,7 @@ type scored struct {
 }
 
 const (
-	maxCorrections = 2048 // for one victim; past that it is the best of a sample
+	maxCorrections = 1024 // in one call; past that the victim is the best of a sample
 	sampleSize     = 16
 	sweepStep      = 8 // items checked for each one abandoned, while too many are
 )
@@ -23,8 +23,8 @@ type rankedQueue struct {
 	tracker *Tracker
 	heap    deque[scored] // its head stays at zero
 	live    int           // the other items are abandoned
-	serial  uint32
-	cursor  uint32 // of the sweep
+	cursor  uint32        // of the sweep
+	behind  bool          // the last settle gave up
 }
 
 func (q *rankedQueue) ticketMask() uint32 {
@@ -47,8 +47,7 @@ func (q *rankedQueue) count(delta int) {
 }
 
 func (q *rankedQueue) enter(hash uint64, m *Mark, score int64) {
-	q.serial++
-	ticket := q.serial & q.ticketMask()
+	ticket := rand.Uint32() & q.ticketMask() // a counter would repeat in step with a cycle of keys
 	word := ticket<<ticketShift | queuedBit
 	if q.tracker.countsHits() {
 		word = withScore(word|hitsMask, score)
@@ -109,7 +108,12 @@ func (q *rankedQueue) resolve(it scored) (*Mark, int64) {
 // settle corrects the top of the heap until it is exact, and returns its entry. It returns nil if the heap is empty
 // or it has done enough for one call.
 func (q *rankedQueue) settle() *Mark {
-	for i := 0; i < maxCorrections && q.heap.len() > 0; i++ {
+	q.behind = false
+	for i := 0; q.heap.len() > 0; i++ {
+		if i == maxCorrections {
+			q.behind = true
+			break
+		}
 		top := *q.heap.at(0)
 		switch m, score := q.resolve(top); {
 		case m == nil:
@@ -126,10 +130,15 @@ func (q *rankedQueue) settle() *Mark {
 func (q *rankedQueue) Refresh() { q.settle() }
 
 func (q *rankedQueue) Rank() int64 {
-	if q.live == 0 {
+	switch {
+	case q.live == 0 || q.heap.len() == 0:
 		return math.MaxInt64
+	case q.behind:
+		// Asking for the next eviction spreads the backlog over many writes, where one would otherwise do it all.
+		return math.MinInt64
+	default:
+		return q.heap.at(0).score
 	}
-	return q.heap.at(0).score
 }
 
 func (q *rankedQueue) Evict(spare *Mark, _ bool) (uint64, *Mark) {
@@ -174,6 +183,8 @@ func (q *rankedQueue) sample() (pos uint32, best *Mark) {
 	}
 	return pos, best
 }
+
+func (q *rankedQueue) Discard() { q.count(-q.live) }
 
 func (q *rankedQueue) Bytes() int64 { return q.heap.bytes() }
 

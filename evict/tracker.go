@@ -52,6 +52,8 @@ type Queue interface {
 	Refresh()
 	// Bytes returns the heap that the queue has taken since it was made.
 	Bytes() int64
+	// Discard tells the tracker that the queue and all its entries are being dropped. The queue is not used again.
+	Discard()
 }
 
 // A Tracker holds what the queues of one cache share. It is safe for concurrent use.
