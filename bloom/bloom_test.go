@@ -19,10 +19,10 @@ func newFilter(tb testing.TB, opts bloom.Options) *bloom.Filter[int] {
 	return f
 }
 
-// span yields the keys in [from, to).
-func span(from, to int) iter.Seq2[int, error] {
+// keysBelow yields the keys from 0 to n-1.
+func keysBelow(n int) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		for key := from; key < to; key++ {
+		for key := range n {
 			if !yield(key, nil) {
 				return
 			}
@@ -31,7 +31,7 @@ func span(from, to int) iter.Seq2[int, error] {
 }
 
 func addAll(f *bloom.Filter[int], from, to int) {
-	for key := range span(from, to) {
+	for key := from; key < to; key++ {
 		f.Add(key)
 	}
 }
@@ -39,7 +39,7 @@ func addAll(f *bloom.Filter[int], from, to int) {
 // passing returns the share of the keys in [from, to) that the filter lets through.
 func passing(f *bloom.Filter[int], from, to int) float64 {
 	n := 0
-	for key := range span(from, to) {
+	for key := from; key < to; key++ {
 		if f.MayContain(key) {
 			n++
 		}
@@ -66,7 +66,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 func TestEmptyFilterRejectsEverything(t *testing.T) {
 	f := newFilter(t, bloom.Options{})
 	assert.Zero(t, passing(f, 0, 1000))
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 0)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(0)))
 	assert.Zero(t, passing(f, 0, 1000))
 	assert.Zero(t, f.Len())
 	assert.Zero(t, f.Bytes())
@@ -76,7 +76,7 @@ func TestRateHoldsWhenAddsOutgrowTheScan(t *testing.T) {
 	for _, rate := range []float64{0.1, 0.01, 0.002} {
 		t.Run(fmt.Sprint(rate), func(t *testing.T) {
 			f := newFilter(t, bloom.Options{FalsePositives: rate})
-			require.NoError(t, f.Rebuild(t.Context(), span(0, 10_000)))
+			require.NoError(t, f.Rebuild(t.Context(), keysBelow(10_000)))
 			addAll(f, 10_000, 70_000)
 			requireHolds(t, f, 0, 70_000)
 			assert.Less(t, passing(f, -200_000, 0), rate)
@@ -87,7 +87,7 @@ func TestRateHoldsWhenAddsOutgrowTheScan(t *testing.T) {
 func TestSizeFollowsTheScan(t *testing.T) {
 	f := newFilter(t, bloom.Options{})
 	for _, n := range []int{20_000, 1_200_000, 20_000} {
-		require.NoError(t, f.Rebuild(t.Context(), span(0, n)))
+		require.NoError(t, f.Rebuild(t.Context(), keysBelow(n)))
 		requireHolds(t, f, 0, 20_000)
 		requireHolds(t, f, n-20_000, n)
 		assert.InEpsilon(t, n, f.Len(), 0.01)
@@ -117,7 +117,7 @@ func TestFiltersErrOnDifferentKeys(t *testing.T) {
 	addAll(a, 0, 10_000)
 	addAll(b, 0, 10_000)
 	first, both := 0, 0
-	for key := range span(-50_000, 0) {
+	for key := -50_000; key < 0; key++ {
 		if a.MayContain(key) {
 			first++
 			if b.MayContain(key) {
@@ -142,7 +142,7 @@ func TestStructKeysAreComparedByValueWithoutAllocating(t *testing.T) {
 
 func BenchmarkMayContainAbsent(b *testing.B) {
 	f := newFilter(b, bloom.Options{})
-	require.NoError(b, f.Rebuild(b.Context(), span(0, 1_000_000)))
+	require.NoError(b, f.Rebuild(b.Context(), keysBelow(1_000_000)))
 	b.ResetTimer()
 	b.RunParallel(func(pb *testing.PB) {
 		for key := -1; pb.Next(); key-- {

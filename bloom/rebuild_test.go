@@ -17,8 +17,8 @@ import (
 
 func TestRebuildForgetsDeletedKeys(t *testing.T) {
 	f := newFilter(t, bloom.Options{})
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 20_000)))
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 10_000)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(20_000)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(10_000)))
 	requireHolds(t, f, 0, 10_000)
 	assert.Less(t, passing(f, 10_000, 20_000), 0.01)
 }
@@ -33,23 +33,23 @@ func TestAddedKeysOutliveTheNextRebuildToBegin(t *testing.T) {
 	requireHolds(t, f, 0, 2000)
 
 	addAll(f, 2000, 3000)
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 0)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(0)))
 	requireHolds(t, f, 1000, 3000)
 	assert.Less(t, passing(f, 0, 1000), 0.01)
 
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 0)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(0)))
 	assert.Zero(t, f.Bytes())
 }
 
 func TestUnfinishedRebuildChangesNothing(t *testing.T) {
 	errScan := errors.New("connection lost")
 	f := newFilter(t, bloom.Options{})
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 1000)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(1000)))
 	addAll(f, 1000, 2000)
 
 	require.ErrorIs(t, f.Rebuild(t.Context(), nil), bloom.ErrInvalid)
 	require.ErrorIs(t, f.Rebuild(t.Context(), func(yield func(int, error) bool) {
-		span(0, 500)(yield)
+		keysBelow(500)(yield)
 		addAll(f, 2000, 3000)
 		yield(0, errScan)
 	}), errScan)
@@ -60,7 +60,7 @@ func TestUnfinishedRebuildChangesNothing(t *testing.T) {
 	require.ErrorIs(t, f.Rebuild(ctx, func(func(int, error) bool) { cancel() }), context.Canceled)
 	requireHolds(t, f, 0, 3000)
 
-	require.NoError(t, f.Rebuild(t.Context(), span(0, 1000)))
+	require.NoError(t, f.Rebuild(t.Context(), keysBelow(1000)))
 	requireHolds(t, f, 0, 3000)
 }
 
@@ -83,7 +83,7 @@ func TestWaitForAnotherRebuildCanBeCancelled(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		require.ErrorIs(t, f.Rebuild(ctx, span(0, 1)), context.DeadlineExceeded)
+		require.ErrorIs(t, f.Rebuild(ctx, keysBelow(1)), context.DeadlineExceeded)
 		close(release)
 		require.NoError(t, <-done)
 	})
@@ -92,7 +92,7 @@ func TestWaitForAnotherRebuildCanBeCancelled(t *testing.T) {
 func TestNoRowIsRejectedDuringConcurrentRebuilds(t *testing.T) {
 	f := newFilter(t, bloom.Options{})
 	var rows atomic.Int64 // the table holds the keys below this
-	scan := func(yield func(int, error) bool) { span(0, int(rows.Load()))(yield) }
+	scan := func(yield func(int, error) bool) { keysBelow(int(rows.Load()))(yield) }
 
 	ctx, stop := context.WithCancel(t.Context())
 	var wg sync.WaitGroup

@@ -14,8 +14,8 @@ import (
 )
 
 type node struct {
-	next    *node
-	payload [3]int64
+	next *node
+	_    [3]int64
 }
 
 type profile struct {
@@ -64,11 +64,15 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// compareWithLiveHeap builds about 2 MiB of values.
 func compareWithLiveHeap[T any](t *testing.T, name string, build func(i int) T) {
 	t.Helper()
+	compareSample(t, name, 2<<20, build)
+}
+
+func compareSample[T any](t *testing.T, name string, bytes int64, build func(i int) T) {
+	t.Helper()
 	t.Run(name, func(t *testing.T) {
-		values := make([]T, 1+2<<20/sizeOf(build(20)))
+		values := make([]T, 1+bytes/sizeOf(build(20)))
 		before := liveHeap()
 		for i := range values {
 			values[i] = build(i)
@@ -99,9 +103,11 @@ func TestSizesMatchTheLiveHeap(t *testing.T) {
 	})
 	compareWithLiveHeap(t, "sets", func(int) map[int64]struct{} { return newMap[struct{}](100) })
 	compareWithLiveHeap(t, "maps of large values", func(int) map[int64][200]byte { return newMap[[200]byte](20) })
-	for _, n := range []int{0, 8, 9, 14, 15, 896, 897, 1792, 3000, 7000, 50_000} {
+	for _, n := range []int{0, 8, 9, 14, 15, 896, 897, 1792, 3000, 50_000} {
 		compareWithLiveHeap(t, fmt.Sprint("maps of ", n), func(int) map[int64]int64 { return newMap[int64](n) })
 	}
+	// Whether a table of this map has split is down to the runtime's random seed, so it takes many to average out.
+	compareSample(t, "maps that are splitting", 32<<20, func(int) map[int64]int64 { return newMap[int64](7000) })
 }
 
 func TestTypesThatLeadNowhereHaveNoSizer(t *testing.T) {
