@@ -23,7 +23,7 @@ type backend struct {
 	waiting int       // of the running jobs, those that wait for another
 	queue   list.List // of *job
 	needed  list.List // of *job: those that a job waits for
-	workers sync.WaitGroup
+	crew
 }
 
 func newBackend(concurrency, room int) *backend {
@@ -52,21 +52,11 @@ func (b *backend) submit(j *job, background bool) error {
 func (b *backend) start(j *job) {
 	j.running = true
 	b.running++
-	b.workers.Add(1)
-	go b.work(j)
+	b.assign(j)
 }
 
-func (b *backend) work(j *job) {
-	defer b.finish(j)
-	if !j.over() {
-		j.task.run()
-	}
-}
-
+// finish frees the place of a job whose function has ended.
 func (b *backend) finish(j *job) {
-	defer b.workers.Done()
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	j.running = false
 	b.running--
 	if j.waits > 0 {
@@ -146,6 +136,3 @@ func (b *backend) load() (running, queued int) {
 	defer b.mu.Unlock()
 	return b.running, b.queue.Len() + b.needed.Len()
 }
-
-// close waits for the running jobs. None may be queued, or submitted later.
-func (b *backend) close() { b.workers.Wait() }

@@ -1,7 +1,7 @@
 package guard
 
 import (
-	"sync"
+	"errors"
 
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/store"
@@ -14,67 +14,24 @@ type flight[K comparable, V any] struct {
 	hash   uint64
 	began  int64
 	key    K
-	value  V // like job.err, written before done is closed
+	value  V // like job.err, written before the job is over
 
 	// Under the stripe's lock.
 	prev, next *flight[K, V]
 	detached   bool // no one may join it, and its result is not stored
-	ended      bool
-}
-
-// A stripe holds the flights of a share of the keys.
-type stripe[K comparable, V any] struct {
-	mu             sync.Mutex
-	current        map[K]*flight[K, V]
-	oldest, newest *flight[K, V] // all that have not ended, detached ones too; their deadlines are in this order
-	_              [32]byte
-}
-
-func (s *stripe[K, V]) add(f *flight[K, V]) {
-	if s.current == nil {
-		s.current = map[K]*flight[K, V]{}
-	}
-	s.current[f.key] = f
-	if f.prev = s.newest; f.prev == nil {
-		s.oldest = f
-	} else {
-		f.prev.next = f
-	}
-	s.newest = f
-}
-
-func (s *stripe[K, V]) detach(f *flight[K, V]) {
-	if !f.detached {
-		f.detached = true
-		delete(s.current, f.key)
-	}
-}
-
-// end takes the flight out. The caller then closes done.
-func (s *stripe[K, V]) end(f *flight[K, V], err error) {
-	s.detach(f)
-	if f.prev == nil {
-		s.oldest = f.next
-	} else {
-		f.prev.next = f.next
-	}
-	if f.next == nil {
-		s.newest = f.prev
-	} else {
-		f.next.prev = f.prev
-	}
-	f.prev, f.next, f.ended, f.err = nil, nil, true, err
 }
 
 // launch starts a flight for a key that has none, with its stripe locked.
 func (l *Loader[K, V]) launch(hash uint64, key K, now int64, background bool) (*flight[K, V], error) {
 	f := &flight[K, V]{loader: l, hash: hash, began: now, key: key}
-	f.task, f.backend, f.done, f.deadline = f, l.backend, make(chan struct{}), store.Never
+	f.task, f.backend, f.deadline = f, l.backend, store.Never
+	f.pending.Add(1)
 	if l.config.Timeout > 0 {
 		f.deadline = now + store.Millis(l.config.Timeout)
 		l.watchdog.watch(f.deadline)
 	}
 	if err := l.backend.submit(&f.job, background); err != nil {
+		f.end(err)
 		l.counts.refused.Inc()
 		l.postpone(hash, key, now)
 		return nil, err
@@ -119,7 +76,7 @@ func (f *flight[K, V]) land(value V, err error) {
 	s := l.stripe(f.hash)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f.ended {
+	if f.over.Load() {
 		return
 	}
 	now := l.store.Now()
@@ -133,7 +90,7 @@ func (f *flight[K, V]) land(value V, err error) {
 
 // abort ends the flight without waiting for the source. Its stripe is locked.
 func (f *flight[K, V]) abort(cause error, now int64) {
-	f.cause = cause
+	f.timedOut = errors.Is(cause, errTimeout)
 	f.backend.withdraw(&f.job)
 	f.settle(cause, now)
 }
@@ -157,8 +114,8 @@ func (f *flight[K, V]) settle(err error, now int64) {
 	if unstored != nil {
 		l.counts.uncached.Inc()
 	}
-	l.stripe(f.hash).end(f, err)
-	close(f.done)
+	l.stripe(f.hash).remove(f)
+	f.end(err)
 }
 
 // expireFlights times out the flights that are due, and returns the next deadline.

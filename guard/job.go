@@ -3,7 +3,6 @@ package guard
 import (
 	"container/list"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -26,11 +25,11 @@ type job struct {
 	backend  *backend
 	deadline int64
 
-	done  chan struct{} // closed when the callers have their answer
-	err   error         // that answer
-	cause error         // why it came before the source's, if it did
-
+	err      error          // the callers' answer, written before over
+	pending  sync.WaitGroup // ends with over; waiting on it needs no channel
+	over     atomic.Bool
 	degraded atomic.Bool // it read a backup
+	timedOut bool        // written before over
 
 	// Under the backend's lock.
 	running bool
@@ -39,7 +38,8 @@ type job struct {
 	place   *list.Element // in one of the backend's queues
 
 	mu    sync.Mutex
-	needs []*job // the jobs that it is waiting for
+	done  chan struct{} // made on demand
+	needs []*job        // the jobs that it is waiting for
 }
 
 type jobKey struct{}
@@ -58,13 +58,24 @@ func (j *job) Deadline() (time.Time, bool) {
 	return time.UnixMilli(j.deadline), true
 }
 
-func (j *job) Done() <-chan struct{} { return j.done }
+func (j *job) Done() <-chan struct{} {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.done == nil {
+		if j.done = make(chan struct{}); j.over.Load() {
+			close(j.done)
+		}
+	}
+	return j.done
+}
 
 func (j *job) Err() error {
+	j.mu.Lock() // so that an error is never seen before done is closed
+	defer j.mu.Unlock()
 	switch {
-	case !j.over():
+	case !j.over.Load():
 		return nil
-	case errors.Is(j.cause, context.DeadlineExceeded):
+	case j.timedOut:
 		return context.DeadlineExceeded
 	}
 	return context.Canceled
@@ -80,12 +91,29 @@ func (j *job) Value(key any) any {
 // String keeps a logger that prints the context from reading fields that are changing.
 func (j *job) String() string { return "guard.Load" }
 
-func (j *job) over() bool {
+// end gives the callers their answer. It is called once.
+func (j *job) end(err error) {
+	j.err = err
+	j.mu.Lock()
+	j.over.Store(true)
+	if j.done != nil {
+		close(j.done)
+	}
+	j.mu.Unlock()
+	j.pending.Done()
+}
+
+// wait returns nil when the job is over, or ctx's error if that ends first.
+func (j *job) wait(ctx context.Context) error {
+	if ctx.Done() == nil {
+		j.pending.Wait()
+		return nil
+	}
 	select {
-	case <-j.done:
-		return true
-	default:
-		return false
+	case <-j.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -117,7 +145,7 @@ func (j *job) reaches(target *job) bool {
 	seen := map[*job]bool{}
 	for pending := []*job{j}; len(pending) > 0; {
 		next := pending[0]
-		if pending = pending[1:]; seen[next] || next.over() {
+		if pending = pending[1:]; seen[next] || next.over.Load() {
 			continue
 		}
 		if next == target {

@@ -96,8 +96,12 @@ func (l *Loader[K, V]) shutDown() {
 		l.closed.Store(true)
 		l.watchdog.stop()
 		l.abortFlights(store.Never, ErrClosed)
-		l.markers.Close()
-		l.values.Close()
+		// Under the stripes' locks, or an invalidation could find a table closed while readers still see its entries.
+		_ = l.overruleAll(func() error {
+			l.markers.Close()
+			l.values.Close()
+			return nil
+		})
 		l.filter.close()
 		l.backend.close()
 	})

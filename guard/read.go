@@ -101,7 +101,7 @@ func (l *Loader[K, V]) route(cancelled error, hash uint64, key K) (*store.Entry[
 		}
 	case now < l.staleAt(e):
 		l.values.Hit(e)
-		if now >= e.Value.due && e.Value.retry.allows(now) && s.current[key] == nil {
+		if now >= e.Value.due && e.Value.retry.allows(now) && s.current(key) == nil {
 			_, _ = l.launch(hash, key, now, true) // a refused refresh is tried again later
 		}
 		return e, nil, nil
@@ -111,7 +111,7 @@ func (l *Loader[K, V]) route(cancelled error, hash uint64, key K) (*store.Entry[
 	if cancelled != nil {
 		return nil, nil, cancelled
 	}
-	if f := s.current[key]; f != nil {
+	if f := s.current(key); f != nil {
 		l.counts.shared.Inc()
 		return e, f, nil
 	}
@@ -153,14 +153,8 @@ func (l *Loader[K, V]) await(ctx context.Context, f *flight[K, V], hasBackup boo
 			return r, nil
 		}
 	}
-	if cancelled := ctx.Done(); cancelled == nil {
-		<-f.done
-	} else {
-		select {
-		case <-f.done:
-		case <-cancelled:
-			return Result[V]{}, ctx.Err()
-		}
+	if err := f.wait(ctx); err != nil {
+		return Result[V]{}, err
 	}
 
 	switch {
@@ -188,7 +182,7 @@ func (l *Loader[K, V]) slow(ctx context.Context, f *flight[K, V]) bool {
 	select {
 	case <-late:
 		return true
-	case <-f.done:
+	case <-f.Done():
 	case <-ctx.Done():
 	}
 	return false

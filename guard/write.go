@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 )
 
 // Write runs change, which alters the key's row in the source and commits, and then invalidates the key. It does so
@@ -19,8 +20,10 @@ func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context
 	}
 	l.filter.hold(key)
 	defer func() {
-		// Only closing can fail this, and then nothing is left to be stale: the write's own outcome stands.
-		_ = l.invalidate(key)
+		// A closed loader has nothing left to be stale, so the write's own outcome stands.
+		if failed := l.invalidate(key); err == nil && !errors.Is(failed, ErrClosed) {
+			err = failed
+		}
 		l.filter.drop(key)
 	}()
 	return change(ctx)
@@ -58,7 +61,7 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 	s := l.stripe(hash)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f := s.current[key]; f != nil {
+	if f := s.current(key); f != nil {
 		s.detach(f)
 	}
 	return change(hash)
@@ -67,13 +70,18 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 // Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
 func (l *Loader[K, V]) Clear(context.Context) error {
 	l.filter.distrust()
+	return l.overruleAll(func() error { return cmp.Or(l.values.Clear(), l.markers.Clear()) })
+}
+
+// overruleAll is overrule for every key at one instant.
+func (l *Loader[K, V]) overruleAll(change func() error) error {
 	for i := range l.stripes {
 		s := &l.stripes[i]
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, f := range s.current {
+		for f := s.oldest; f != nil; f = f.next {
 			s.detach(f)
 		}
 	}
-	return cmp.Or(l.values.Clear(), l.markers.Clear())
+	return change()
 }

@@ -1,0 +1,82 @@
+package guard
+
+import (
+	"sync"
+	"time"
+)
+
+// linger is the longest that an idle worker stays. It is no behaviour of the cache, so it is in real time.
+const linger = 100 * time.Millisecond
+
+// A crew is a backend's goroutines, under the backend's lock.
+//
+// A job never runs on its caller's goroutine, where a source that ignores its context or calls runtime.Goexit would
+// take the caller with it. Workers are reused because growing a new goroutine's stack costs more than all the rest of a miss.
+type crew struct {
+	idle     []chan *job // the most recently busy last
+	layoff   *time.Timer
+	layoffOn bool
+	closed   bool
+	workers  sync.WaitGroup
+}
+
+func (b *backend) assign(j *job) {
+	if last := len(b.idle) - 1; last >= 0 {
+		b.idle[last] <- j
+		b.idle = b.idle[:last]
+		return
+	}
+	inbox := make(chan *job, 1)
+	inbox <- j
+	b.workers.Go(func() {
+		for j := range inbox {
+			b.work(j, inbox)
+		}
+	})
+}
+
+func (b *backend) work(j *job, inbox chan *job) {
+	survived := false
+	defer func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if survived {
+			b.rest(inbox)
+		}
+		b.finish(j)
+	}()
+	if !j.over.Load() {
+		j.task.run()
+	}
+	survived = true
+}
+
+func (b *backend) rest(inbox chan *job) {
+	if b.closed {
+		close(inbox)
+		return
+	}
+	b.idle = append(b.idle, inbox)
+	if !b.layoffOn {
+		b.layoffOn, b.layoff = true, time.AfterFunc(linger, func() { b.dismiss(false) })
+	}
+}
+
+// dismiss ends the idle workers, and if forGood, each busy one after its job.
+func (b *backend) dismiss(forGood bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, inbox := range b.idle {
+		close(inbox)
+	}
+	if b.layoffOn {
+		b.layoff.Stop()
+	}
+	b.idle, b.layoffOn, b.closed = nil, false, b.closed || forGood
+}
+
+// close waits for the running jobs. None may be queued, or submitted later.
+func (b *backend) close() {
+	b.dismiss(true)
+	b.workers.Wait()
+}
