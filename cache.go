@@ -15,7 +15,7 @@ import (
 	"github.com/seawall/seawall/types"
 )
 
-// KeepTTL, given as a TTL, keeps the one that the key has.
+// KeepTTL is the TTL that keeps the one that the key has.
 const KeepTTL = types.KeepTTL
 
 // Cache is a store of keys, maps and loaders. It is safe for concurrent use.

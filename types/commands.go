@@ -17,7 +17,7 @@ import (
 // concurrent use, and cheap to copy.
 type Commands keyspace.Handle
 
-// KeepTTL, given as a TTL, keeps the one that the key has.
+// KeepTTL is the TTL that keeps the one that the key has.
 const KeepTTL time.Duration = -1
 
 func (c Commands) open(key string, access keyspace.Access) (keyspace.Key, error) {

@@ -18,7 +18,7 @@ type MapConfig[K comparable, V any] struct {
 	// Go map, and must not be changed after it is stored.
 	Clone func(V) V
 	// Size returns the bytes that a value holds beyond itself. Without it, a cache with MaxMemory measures all that
-	// the value points to.
+	// the value points to, without locks: a value that reaches something in use, such as a *sql.DB, needs Size.
 	Size func(V) int64
 }
 
@@ -147,12 +147,14 @@ func (m *Map[K, V]) Expire(key K, ttl time.Duration) (bool, error) {
 	if ttl <= 0 {
 		return m.Delete(key)
 	}
-	return m.table.SetDeadline(m.table.Hash(key), key, m.deadline(ttl, nil))
+	_, found, err := m.table.SetDeadline(key, m.deadline(ttl, nil))
+	return found, err
 }
 
-// Persist takes away key's TTL, and reports whether the key was there.
+// Persist takes away key's TTL, and reports whether it had one.
 func (m *Map[K, V]) Persist(key K) (bool, error) {
-	return m.table.SetDeadline(m.table.Hash(key), key, store.Never)
+	old, found, err := m.table.SetDeadline(key, store.Never)
+	return found && old != store.Never, err
 }
 
 // Len returns the number of keys.

@@ -39,7 +39,7 @@ func TestNewMapNamesWhatItRefuses(t *testing.T) {
 		`"taken"`:   newMapError[int](c, "taken"),
 		"float64":   newMapError[struct{ Lat float64 }](c, "a"),
 		"*int":      newMapError[[1]*int](c, "b"),
-		"error is ": newMapError[error](c, "c"),
+		"error is": newMapError[error](c, "c"),
 	} {
 		require.ErrorIs(t, err, seawall.ErrInvalid)
 		assert.ErrorContains(t, err, cause)

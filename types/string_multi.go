@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -33,19 +32,7 @@ func (c Commands) MSet(values map[string]string) error {
 	if err != nil {
 		return err
 	}
-	set := func(c Commands, i int) error { return c.Set(keys[i], values[keys[i]], 0) }
-	if len(keys) == 1 || keyspace.Handle(c).Store().Limits() == (store.Usage{}) {
-		return c.eachKey(keys, set)
-	}
-	return c.atomically(keys, func(c Commands) error {
-		// The TTLs go first, or one key could be admitted on the promise of evicting another of these.
-		for _, key := range keys {
-			if _, err := c.Persist(key); err != nil {
-				return err
-			}
-		}
-		return c.eachKey(keys, set)
-	})
+	return c.eachKey(keys, func(c Commands, i int) error { return c.Set(keys[i], values[keys[i]], 0) })
 }
 
 // MSetNX is [Commands.MSet] if all the keys are missing, and reports whether they were.

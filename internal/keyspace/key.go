@@ -41,37 +41,46 @@ type Key struct {
 }
 
 // Open locks a key. If it succeeds, the caller must Close the Key, and must not open another outside a transaction.
-func (h Handle) Open(name string, access Access) (k Key, err error) {
-	if err := store.CheckSize("key", int64(len(name))); err != nil {
+func (h Handle) Open(name string, access Access) (Key, error) {
+	k := h.key(name)
+	if err := k.open(h); err != nil {
 		return k, err
 	}
-	k.ks, k.tx, k.name, k.hash = h.ks, h.tx, name, h.ks.hash(name)
-	k.shard = h.ks.space.Shard(k.hash)
-	if h.tx == nil {
-		err = k.shard.Lock()
-	} else if err = h.checkKey(name); err == nil {
-		k.now, k.timed = h.tx.now, true
-	}
-	if err != nil {
-		return k, err
-	}
-
-	e := find(k.shard, k.hash, name)
-	if e != nil && e.Deadline() != store.Never && e.Deadline() <= k.Now() {
-		k.shard.Expire(k.hash, e)
-		e = nil
-	}
-	if k.entry = e; e != nil && access != Peek {
-		h.ks.space.Touch(e)
+	if k.entry != nil && access != Peek {
+		h.ks.space.Touch(k.entry)
 	}
 	if access == Read {
-		if e != nil {
+		if k.entry != nil {
 			h.ks.space.Hits.Inc()
 		} else {
 			h.ks.space.Misses.Inc()
 		}
 	}
 	return k, nil
+}
+
+// key returns a Key that is not open yet.
+func (h Handle) key(name string) Key { return Key{ks: h.ks, tx: h.tx, name: name} }
+
+func (k *Key) open(h Handle) (err error) {
+	if err := store.CheckSize("key", int64(len(k.name))); err != nil {
+		return err
+	}
+	k.hash = k.ks.hash(k.name)
+	k.shard = k.ks.space.Shard(k.hash)
+	if k.tx == nil {
+		err = k.shard.Lock()
+	} else {
+		err = h.checkKey(k.name)
+	}
+	if err != nil {
+		return err
+	}
+	if k.entry = find(k.shard, k.hash, k.name); k.entry != nil && k.passed(k.entry.Deadline()) {
+		k.shard.Expire(k.hash, k.entry)
+		k.entry = nil
+	}
+	return nil
 }
 
 // Close ends the command whose result is *err.
@@ -85,6 +94,9 @@ func (k *Key) Close(_ *error) {
 
 // Now returns the command's time in Unix milliseconds. It stands still during a command and a transaction.
 func (k *Key) Now() int64 {
+	if k.tx != nil {
+		return k.tx.now
+	}
 	if !k.timed {
 		k.now, k.timed = k.ks.store.Now(), true
 	}

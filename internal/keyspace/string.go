@@ -63,6 +63,29 @@ func (k *Key) SetString(value string, deadline int64) error {
 	return k.put(newInline(k.name, value, deadline))
 }
 
+// Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
+// for the allocator. ttl is in milliseconds, and 0 is none.
+func (h Handle) Set(key, value string, ttl int64) (err error) {
+	var e *store.Header
+	if fitsInline(key, value) {
+		e = newInline(key, value, store.Never)
+	}
+	k := h.key(key)
+	deadline := store.Never
+	if ttl != 0 {
+		deadline = k.Now() + ttl
+	}
+	if err := k.open(h); err != nil {
+		return err
+	}
+	defer k.Close(&err)
+	if e == nil {
+		return k.SetString(value, deadline)
+	}
+	e.InitDeadline(deadline)
+	return k.put(e)
+}
+
 // putBlob stores a blob of n bytes, which it builds only once there is room for it.
 func (k *Key) putBlob(n int, deadline int64, build func() *blob.Blob) error {
 	e := newBox(k.name, new(blob.Blob), deadline)

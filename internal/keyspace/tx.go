@@ -17,6 +17,7 @@ type Tx struct {
 	ks         *Keyspace
 	held       shardSet
 	now        int64
+	lostTTL    bool // a key may have lost its TTL, and so have left eviction's reach
 	steps      []step
 	recorder   change.Recorder
 }
@@ -55,7 +56,12 @@ const (
 	edited
 )
 
-func (tx *Tx) record(s step) { tx.steps = append(tx.steps, s) }
+func (tx *Tx) record(s step) {
+	tx.steps = append(tx.steps, s)
+	if s.entry != nil && (s.kind == retimed || s.old != nil && s.old.Deadline() != store.Never) {
+		tx.lostTTL = true
+	}
+}
 
 var errEnded = fmt.Errorf("%w: the transaction has ended", errs.ErrClosed)
 
@@ -91,7 +97,8 @@ func (h Handle) AtomicallyAll(fn func(Handle) error) error {
 }
 
 func (h Handle) run(shards shardSet, fn func(Handle) error) error {
-	if h.tx == nil {
+	outermost := h.tx == nil
+	if outermost {
 		tx, err := h.ks.begin(shards)
 		if err != nil {
 			return err
@@ -108,6 +115,9 @@ func (h Handle) run(shards shardSet, fn func(Handle) error) error {
 		}
 	}()
 	err := fn(h)
+	if err == nil && outermost && h.tx.lostTTL {
+		err = h.ks.store.CheckFixed()
+	}
 	done = err == nil
 	return err
 }
@@ -139,7 +149,7 @@ func (tx *Tx) end() {
 	for i := range tx.held.all {
 		ks.space.Shard(uint64(i)).Unhold()
 	}
-	tx.held = shardSet{}
+	tx.held, tx.lostTTL = shardSet{}, false
 	tx.steps = slices.Delete(tx.steps, 0, len(tx.steps))
 	tx.recorder.Inverses = slices.Delete(tx.recorder.Inverses, 0, len(tx.recorder.Inverses))
 	if cap(tx.steps) <= keptSteps && cap(tx.recorder.Inverses) <= keptSteps {

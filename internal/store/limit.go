@@ -114,30 +114,35 @@ func (sh *Shard) admit(old, h *Header, oldSize, size int64) error {
 	}
 	need = s.metered(need)
 
-	var fixed Usage
 	if sp.yields && sh.evictable(h, h.Deadline()) {
-		fixed = s.fixed.load().plus(need)
-	} else {
-		// Take the room now, or writers in other shards could be promised the same. Publishing settles the difference.
-		fixed = Usage{s.fixed.keys.Add(need.Keys), s.fixed.bytes.Add(need.Bytes)}
-		sh.ledger.fixed, sh.dirty = sh.ledger.fixed.plus(need), true
+		return s.fit(s.fixed.load().plus(need), need)
 	}
+	// Take the room now, or writers in other shards could be promised the same. Publishing settles the difference.
+	sh.ledger.fixed, sh.dirty = sh.ledger.fixed.plus(need), true
+	return s.fit(Usage{s.fixed.keys.Add(need.Keys), s.fixed.bytes.Add(need.Bytes)}, need)
+}
 
+// CheckFixed returns ErrOutOfMemory if eviction could not bring the cache within its limits. Admit lets a key become
+// unevictable because it is there already, but in a transaction others may have been admitted to take its place.
+func (s *Store) CheckFixed() error { return s.fit(s.fixed.load(), Usage{Keys: 1}) }
+
+// fit checks what eviction may not take, need included, against the limits.
+func (s *Store) fit(fixed, need Usage) error {
 	limits := s.config.Limits
 	if need.Keys > 0 && limits.Keys > 0 && fixed.Keys > limits.Keys {
-		return s.full(fmt.Sprintf("MaxKeys is %d", limits.Keys), "MaxKeys")
+		return s.full("MaxKeys", limits.Keys)
 	}
-	if index := s.index.Load(); fixed.Bytes+index > limits.Bytes && limits.Bytes > 0 {
+	if index := s.index.Load(); limits.Bytes > 0 && fixed.Bytes+index > limits.Bytes {
 		// The indexes shrink as entries are evicted. Count only the share of those that would stay.
 		share := min(1, float64(fixed.Keys)/float64(max(1, s.used.keys.Load())))
 		if fixed.Bytes+int64(float64(index)*share) > limits.Bytes {
-			return s.full(fmt.Sprintf("%d more bytes do not fit in MaxMemory of %d", need.Bytes, limits.Bytes), "MaxMemory")
+			return s.full("MaxMemory", limits.Bytes)
 		}
 	}
 	return nil
 }
 
-func (s *Store) full(cause, option string) error {
+func (s *Store) full(option string, limit int64) error {
 	remedy := "or pin fewer"
 	switch policy := s.config.Policy; {
 	case policy == evict.NoEviction:
@@ -145,6 +150,6 @@ func (s *Store) full(cause, option string) error {
 	case !policy.Covers(false):
 		remedy = "give keys a TTL, or set Evict to evict.AllKeys"
 	}
-	return fmt.Errorf("%w: %s, and policy %s cannot make room; raise %s, delete keys, %s",
-		errs.ErrOutOfMemory, cause, s.config.Policy, option, remedy)
+	return fmt.Errorf("%w: the write does not fit in %s of %d beside what policy %s keeps; raise %s, delete keys, %s",
+		errs.ErrOutOfMemory, option, limit, s.config.Policy, option, remedy)
 }

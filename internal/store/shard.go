@@ -90,12 +90,14 @@ func (sh *Shard) retime(hash uint64, h *Header, old, size int64) {
 	if deadline < old {
 		sh.Hasten(hash, h, deadline)
 	}
-	switch was, is := h.mark.Queued(), sh.evictable(h, deadline); {
-	case is && !was:
-		sh.enqueue(hash, h, size)
-	case was && !is:
-		sh.dequeue(h, size)
-	case is && deadline != old && sh.space.store.config.Policy == evict.VolatileTTL:
+	switch was := h.mark.Queued(); {
+	case (old == Never) != (deadline == Never) && was != sh.evictable(h, deadline):
+		if was {
+			sh.dequeue(h, size)
+		} else {
+			sh.enqueue(hash, h, size)
+		}
+	case was && deadline != old && sh.space.store.config.Policy == evict.VolatileTTL:
 		sh.queue.Retime(hash, &h.mark, old, deadline)
 		sh.dirty = true
 	}
@@ -146,6 +148,9 @@ func (sh *Shard) Expire(hash uint64, h *Header) {
 // Clear takes every entry out, in constant time.
 func (sh *Shard) Clear() {
 	sh.table.Clear()
+	if sh.queue != nil {
+		sh.queue.Discard()
+	}
 	sh.reset()
 	sh.entries, sh.queued, sh.dirty = Usage{}, Usage{}, true
 }

@@ -198,9 +198,14 @@ func (t *Table[K, V]) Delete(hash uint64, key K) (bool, error) {
 	return t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) { sh.Remove(hash, &e.Header, int64(e.Shape)) })
 }
 
-// SetDeadline changes when a key expires, and reports whether it was there.
-func (t *Table[K, V]) SetDeadline(hash uint64, key K, deadline int64) (bool, error) {
-	return t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) { sh.SetDeadline(hash, &e.Header, deadline) })
+// SetDeadline changes when a key expires, and returns the deadline that it had.
+func (t *Table[K, V]) SetDeadline(key K, deadline int64) (old int64, found bool, err error) {
+	hash := t.Hash(key)
+	found, err = t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) {
+		old = e.Deadline()
+		sh.SetDeadline(hash, &e.Header, deadline)
+	})
+	return old, found, err
 }
 
 // TimeLeft returns how long a key has to live, 0 if it has no deadline, or ErrNotFound.
