@@ -60,14 +60,15 @@ func (h Handle) Open(name string, access Access) (Key, error) {
 }
 
 // key returns a Key that is not open yet.
-func (h Handle) key(name string) Key { return Key{ks: h.ks, tx: h.tx, name: name} }
+func (h Handle) key(name string) Key {
+	hash := h.ks.hash(name)
+	return Key{ks: h.ks, tx: h.tx, name: name, hash: hash, shard: h.ks.space.Shard(hash)}
+}
 
 func (k *Key) open(h Handle) (err error) {
 	if err := store.CheckSize("key", int64(len(k.name))); err != nil {
 		return err
 	}
-	k.hash = k.ks.hash(k.name)
-	k.shard = k.ks.space.Shard(k.hash)
 	if k.tx == nil {
 		err = k.shard.Lock()
 	} else {

@@ -66,11 +66,13 @@ func (k *Key) SetString(value string, deadline int64) error {
 // Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
 // for the allocator. ttl is in milliseconds, and 0 is none.
 func (h Handle) Set(key, value string, ttl int64) (err error) {
+	k := h.key(key)
+	k.shard.Prefetch(k.hash)
 	var e *store.Header
 	if fitsInline(key, value) {
 		e = newInline(key, value, store.Never)
 	}
-	k := h.key(key)
+	k.shard.PrefetchEntry(k.hash)
 	deadline := store.Never
 	if ttl != 0 {
 		deadline = k.Now() + ttl

@@ -3,26 +3,30 @@ package store
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/seawall/seawall/evict"
+	"github.com/seawall/seawall/internal/prefetch"
 	"github.com/seawall/seawall/internal/table"
 )
 
 // Shard is a part of a space with a lock of its own. All methods but Find, Sequence and those that lock it need the lock.
 type Shard struct {
-	// The first cache line, which reaches into the table, is all that lock-free readers load.
+	// The first cache line, which reaches into the table, is all that lock-free readers load. The second is all that
+	// an overwrite changes. That holds whether or not the allocator puts its 8-byte header before an array of shards.
 	seq   atomic.Uint64 // odd while the shard is held
 	space *Space
 	table table.Table[Header]
 
-	mu      sync.Mutex
-	dirty   bool        // the accounts differ from what was published
-	queue   evict.Queue // nil unless the space has queues
-	entries Usage
-	queued  Usage
-	ledger  ledger
+	mu        sync.Mutex
+	dirty     bool // the accounts differ from what was published
+	entries   Usage
+	evictions int64
 
-	evictions, expiries int64
+	expiries int64
+	queued   Usage
+	ledger   ledger
+	queue    evict.Queue // nil unless the space has queues
 
 	// Read by others without the lock.
 	due       atomic.Int64 // nothing is due before it
@@ -47,6 +51,22 @@ func (sh *Shard) reset() {
 // Find is table.Table.Find. It needs no lock, and returns expired entries too.
 func (sh *Shard) Find(hash uint64, match func(*Header) bool) *Header {
 	return sh.table.Find(hash, match)
+}
+
+// Prefetch starts fetching the lock and the bucket that a write will need. Another processor may have them, and
+// waiting for one after the other is most of a write's cost.
+func (sh *Shard) Prefetch(hash uint64) {
+	prefetch.Write(unsafe.Pointer(&sh.mu))
+	sh.table.Prefetch(hash)
+}
+
+// PrefetchEntry follows Prefetch, some work later, with the entry to be replaced or else what an insert changes.
+func (sh *Shard) PrefetchEntry(hash uint64) {
+	if old := sh.Find(hash, nil); old != nil {
+		prefetch.Write(unsafe.Pointer(old))
+	} else {
+		prefetch.Write(unsafe.Pointer(&sh.queued))
+	}
 }
 
 // All yields every entry, expired ones too. The shard must not change meanwhile.

@@ -94,7 +94,7 @@ func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
 
 // shardCount is enough for writers seldom to meet, but leaves each shard's eviction queue enough entries to judge by.
 func (s *Store) shardCount(maxEntries int) int {
-	const entriesPerShard, bytesPerEntry = 128, 2048
+	const entriesPerShard, bytesPerEntry = 60, 4096
 	n := int64(min(16*runtime.GOMAXPROCS(0), 256))
 	limits := s.config.Limits
 	for _, entries := range []int64{int64(maxEntries), limits.Keys, (limits.Bytes + bytesPerEntry - 1) / bytesPerEntry} {

@@ -160,10 +160,12 @@ func (t *Table[K, V]) store(sh *Shard, hash uint64, old, e *Entry[K, V]) (err er
 
 // Put stores a value until deadline.
 func (t *Table[K, V]) Put(hash uint64, key K, value V, deadline int64) error {
+	t.space.Shard(hash).Prefetch(hash)
 	e, err := t.newEntry(key, value, deadline)
 	if err != nil {
 		return err
 	}
+	t.space.Shard(hash).PrefetchEntry(hash)
 	sh, err := t.lockKey(hash)
 	if err != nil {
 		return err

@@ -16,8 +16,10 @@ package table
 import (
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/prefetch"
 )
 
 const (
@@ -38,7 +40,7 @@ type Traits[E any] interface {
 type Table[E any] struct {
 	dir    atomic.Pointer[directory[E]] // nil while nothing was inserted
 	traits Traits[E]
-	_      [40]byte // readers load dir; keep what writers change off its cache line
+	_      [24]byte // readers load dir; keep what writers change off its cache line
 
 	len   int
 	bytes int64
@@ -90,6 +92,14 @@ func (t *Table[E]) Find(hash uint64, match func(*E) bool) *E {
 		i = s.next(i)
 	}
 	return nil
+}
+
+// Prefetch starts fetching the bucket that a write with this hash will change. Like Find, it needs no lock.
+func (t *Table[E]) Prefetch(hash uint64) {
+	if d := t.dir.Load(); d != nil {
+		s := d.segments[d.index(hash)].Load()
+		prefetch.Write(unsafe.Pointer(&s.buckets[s.home(hash)]))
+	}
 }
 
 // Insert adds an entry whose key is not in the table.
