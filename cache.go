@@ -21,6 +21,7 @@ const KeepTTL = types.KeepTTL
 // Cache is a store of keys, maps and loaders. It is safe for concurrent use.
 type Cache struct {
 	types.Commands
+	types.Blocking
 }
 
 // Open returns an empty cache. The caller must Close it.
@@ -33,14 +34,14 @@ func Open(options Options) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{types.Commands(keys)}, nil
+	return &Cache{types.Commands(keys), types.Blocking(keys)}, nil
 }
 
-func (c *Cache) store() *store.Store { return keyspace.Handle(c.Commands).Store() }
+func (c *Cache) keys() keyspace.Handle { return keyspace.Handle(c.Commands) }
 
 // Close cancels running loads, waits for the cache's own goroutines and drops the data. Later calls of the cache, its
 // maps and its loaders return [ErrClosed]. Closing again does nothing.
-func (c *Cache) Close() error { return c.store().Close() }
+func (c *Cache) Close() error { return c.keys().Store().Close() }
 
 // Map is a namespace of Go values. See [types.Map] for its methods.
 type Map[K comparable, V any] = types.Map[K, V]

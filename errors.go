@@ -17,6 +17,8 @@ var (
 	ErrOutOfMemory = errs.ErrOutOfMemory
 	// ErrReentrant means that a function called by the cache made a call that would have waited for that function.
 	ErrReentrant = errs.ErrReentrant
+	// ErrConflict means that a watched key has changed, so the transaction did not run.
+	ErrConflict = errs.ErrConflict
 	// ErrClosed means that the cache was closed.
 	ErrClosed = errs.ErrClosed
 )

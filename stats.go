@@ -16,7 +16,7 @@ type Stats struct {
 // Stats returns the cache's figures. Writes that run meanwhile may be counted in part.
 func (c *Cache) Stats() (Stats, error) {
 	var total Stats
-	spaces := c.store().Spaces()
+	spaces := c.keys().Store().Spaces()
 	if len(spaces) == 0 {
 		return Stats{}, ErrClosed
 	}

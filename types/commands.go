@@ -13,15 +13,15 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-// Commands has a method for each Redis command. Get one from a seawall.Cache, which embeds it. It is safe for
-// concurrent use, and cheap to copy.
+// Commands has a method for each Redis command. A seawall.Cache and a seawall.Tx each embed one, so a function
+// that takes Commands works with either. It is cheap to copy.
 type Commands keyspace.Handle
 
 // KeepTTL is the TTL that keeps the one that the key has.
 const KeepTTL time.Duration = -1
 
-func (c Commands) open(key string, access keyspace.Access) (keyspace.Key, error) {
-	return keyspace.Handle(c).Open(key, access)
+func (c Commands) open(k *keyspace.Key, key string, access keyspace.Access) error {
+	return k.Open(keyspace.Handle(c), key, access)
 }
 
 // atomically runs fn as one command on several keys. fn uses the Commands it is given; an error undoes what it did.

@@ -18,8 +18,8 @@ func (c Commands) Decr(key string) (int64, error) { return c.IncrBy(key, -1) }
 // IncrBy adds increment to the integer at key, and returns the sum. A missing key counts as 0, and one that exists
 // keeps its TTL. It returns ErrInvalid if the string is not an int64 in plain decimal, or the sum would overflow.
 func (c Commands) IncrBy(key string, increment int64) (n int64, err error) {
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return 0, err
 	}
 	defer k.Close(&err)
@@ -37,6 +37,7 @@ func (c Commands) IncrBy(key string, increment int64) (n int64, err error) {
 	if err := k.SetString(string(strconv.AppendInt(buf[:0], n, 10)), k.Deadline()); err != nil {
 		return 0, err
 	}
+	k.Notify("incrby")
 	return n, nil
 }
 
@@ -81,8 +82,8 @@ func (c Commands) IncrByFloatText(key, increment string) (string, error) {
 
 // addFloat adds increment to the number at key, unless accept refuses the sum.
 func (c Commands) addFloat(key, increment string, accept func(sum string) error) (err error) {
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return err
 	}
 	defer k.Close(&err)
@@ -97,5 +98,9 @@ func (c Commands) addFloat(key, increment string, accept func(sum string) error)
 	if err := accept(sum); err != nil {
 		return err
 	}
-	return k.SetString(sum, k.Deadline())
+	if err := k.SetString(sum, k.Deadline()); err != nil {
+		return err
+	}
+	k.Notify("incrbyfloat")
+	return nil
 }

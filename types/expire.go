@@ -74,8 +74,8 @@ func (c Commands) expire(key string, conditions []ExpireCondition, deadline func
 	if err != nil {
 		return false, err
 	}
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return false, err
 	}
 	defer k.Close(&err)
@@ -83,8 +83,23 @@ func (c Commands) expire(key string, conditions []ExpireCondition, deadline func
 	if !k.Exists() || !condition.allows(k.Deadline(), next) {
 		return false, nil
 	}
-	k.SetDeadline(next)
+	retime(&k, next)
 	return true, nil
+}
+
+// retime changes the deadline of a key that exists.
+func retime(k *keyspace.Key, deadline int64) {
+	if deadline == store.Never && k.Deadline() == store.Never {
+		return
+	}
+	switch k.SetDeadline(deadline); {
+	case !k.Exists():
+		k.Notify("del")
+	case deadline == store.Never:
+		k.Notify("persist")
+	default:
+		k.Notify("expire")
+	}
 }
 
 // Persist takes away key's TTL, and reports whether it had one.
@@ -112,8 +127,8 @@ func (c Commands) ExpireTime(key string) (time.Time, error) {
 }
 
 func (c Commands) lifetime(key string) (now, deadline int64, err error) {
-	k, err := c.open(key, keyspace.Peek)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Peek); err != nil {
 		return 0, 0, err
 	}
 	defer k.Close(&err)

@@ -27,16 +27,16 @@ func (c Commands) eachKey(keys []string, fn func(c Commands, i int) error) error
 func (c Commands) countKeys(keys []string, access keyspace.Access) (int64, error) {
 	var n int64
 	err := c.eachKey(keys, func(c Commands, i int) (err error) {
-		k, err := c.open(keys[i], access)
-		if err != nil {
+		var k keyspace.Key
+		if err := c.open(&k, keys[i], access); err != nil {
 			return err
 		}
 		defer k.Close(&err)
 		if k.Exists() {
 			n++
 		}
-		if access == keyspace.Write {
-			k.Delete()
+		if access == keyspace.Write && k.Delete() {
+			k.Notify("del")
 		}
 		return nil
 	})
@@ -60,8 +60,8 @@ func (c Commands) Touch(keys ...string) (int64, error) { return c.countKeys(keys
 
 // Type returns Redis's name for the type of the value at key, such as "string", or "none" if the key is missing.
 func (c Commands) Type(key string) (name string, err error) {
-	k, err := c.open(key, keyspace.Peek)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Peek); err != nil {
 		return "", err
 	}
 	defer k.Close(&err)
@@ -94,8 +94,8 @@ type transferMode struct{ move, replace bool }
 // transfer moves or copies a key, and reports whether it did.
 func (c Commands) transfer(from, to string, mode transferMode) (done bool, err error) {
 	err = c.atomically([]string{from, to}, func(c Commands) (err error) {
-		src, err := c.open(from, keyspace.Write)
-		if err != nil {
+		var src keyspace.Key
+		if err := c.open(&src, from, keyspace.Write); err != nil {
 			return err
 		}
 		defer src.Close(&err)
@@ -105,19 +105,22 @@ func (c Commands) transfer(from, to string, mode transferMode) (done bool, err e
 		case !src.Exists() || from == to:
 			return nil
 		}
-		dst, err := c.open(to, keyspace.Write)
-		if err != nil {
+		var dst keyspace.Key
+		if err := c.open(&dst, to, keyspace.Write); err != nil {
 			return err
 		}
 		defer dst.Close(&err)
 		if done = mode.replace || !dst.Exists(); !done {
 			return nil
 		}
-		if !mode.move {
-			return src.CopyTo(&dst)
+		if mode.move {
+			src.MoveTo(&dst)
+			src.Notify("rename_from")
+			dst.Notify("rename_to")
+		} else if err = src.CopyTo(&dst); err == nil {
+			dst.Notify("copy_to")
 		}
-		src.MoveTo(&dst)
-		return nil
+		return err
 	})
 	return done && err == nil, err
 }

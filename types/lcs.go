@@ -24,8 +24,8 @@ func (c Commands) LCS(key1, key2 string, minMatchLen int64) (LCSResult, error) {
 	keys := [...]string{key1, key2}
 	var values [2]string
 	err := c.eachKey(keys[:], func(c Commands, i int) (err error) {
-		k, err := c.open(keys[i], keyspace.Read)
-		if err != nil {
+		var k keyspace.Key
+		if err := c.open(&k, keys[i], keyspace.Read); err != nil {
 			return err
 		}
 		defer k.Close(&err)

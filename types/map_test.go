@@ -35,10 +35,10 @@ func TestNewMapNamesWhatItRefuses(t *testing.T) {
 	c := cachetest.Open(t, seawall.Options{})
 	require.NoError(t, newMapError[tenantKey](c, "taken"))
 	for cause, err := range map[string]error{
-		"Name":      newMapError[int](c, ""),
-		`"taken"`:   newMapError[int](c, "taken"),
-		"float64":   newMapError[struct{ Lat float64 }](c, "a"),
-		"*int":      newMapError[[1]*int](c, "b"),
+		"Name":     newMapError[int](c, ""),
+		`"taken"`:  newMapError[int](c, "taken"),
+		"float64":  newMapError[struct{ Lat float64 }](c, "a"),
+		"*int":     newMapError[[1]*int](c, "b"),
 		"error is": newMapError[error](c, "c"),
 	} {
 		require.ErrorIs(t, err, seawall.ErrInvalid)

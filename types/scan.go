@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/glob"
 	"github.com/seawall/seawall/internal/keyspace"
@@ -48,7 +49,7 @@ func (c Commands) Scan(cursor uint64, args ScanArgs) (keys []string, next uint64
 		return nil, 0, fmt.Errorf("%w: Count %d is negative", errs.ErrInvalid, args.Count)
 	}
 	count := int(min(cmp.Or(args.Count, defaultCount), math.MaxInt32))
-	next, err = keyspace.Handle(c).Scan(cursor, count, func(key string, kind keyspace.Kind) {
+	next, err = keyspace.Handle(c).Scan(cursor, count, func(key string, kind cell.Kind) {
 		if args.Type == "" || strings.EqualFold(args.Type, kind.String()) {
 			keys = append(keys, key)
 		}

@@ -16,10 +16,19 @@ func viewOr(k *keyspace.Key, missing string) (string, error) {
 	return k.View()
 }
 
+// writeString is k.WriteString, reported with reason.
+func writeString(k *keyspace.Key, offset int64, s, reason string) (int64, error) {
+	n, err := k.WriteString(offset, s)
+	if err == nil {
+		k.Notify(reason)
+	}
+	return n, err
+}
+
 // StrLen returns the length in bytes of the string at key, or 0 if the key is missing.
 func (c Commands) StrLen(key string) (n int64, err error) {
-	k, err := c.open(key, keyspace.Read)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Read); err != nil {
 		return 0, err
 	}
 	defer k.Close(&err)
@@ -30,8 +39,8 @@ func (c Commands) StrLen(key string) (n int64, err error) {
 // Append adds value to the end of the string at key, and returns the new length. It creates a missing key, and keeps
 // the TTL of one that exists.
 func (c Commands) Append(key, value string) (n int64, err error) {
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return 0, err
 	}
 	defer k.Close(&err)
@@ -39,14 +48,14 @@ func (c Commands) Append(key, value string) (n int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return k.WriteString(int64(len(old)), value)
+	return writeString(&k, int64(len(old)), value, "append")
 }
 
 // GetRange returns the bytes from start to end, both included, of the string at key. A negative index counts from the
 // end, and a range is cut to the string. A missing key is an empty string.
 func (c Commands) GetRange(key string, start, end int64) (part string, err error) {
-	k, err := c.open(key, keyspace.Read)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Read); err != nil {
 		return "", err
 	}
 	defer k.Close(&err)
@@ -74,8 +83,8 @@ func (c Commands) SetRange(key string, offset int64, value string) (n int64, err
 	if offset < 0 {
 		return 0, fmt.Errorf("%w: offset %d is negative", errs.ErrInvalid, offset)
 	}
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return 0, err
 	}
 	defer k.Close(&err)
@@ -83,5 +92,5 @@ func (c Commands) SetRange(key string, offset int64, value string) (n int64, err
 		old, err := viewOr(&k, "")
 		return int64(len(old)), err
 	}
-	return k.WriteString(offset, value)
+	return writeString(&k, offset, value, "setrange")
 }

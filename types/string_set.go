@@ -34,8 +34,8 @@ func (c Commands) SetArgs(key, value string, args SetArgs) (result SetResult, er
 	if err := checkLifetime(args.TTL, args.ExpireAt, args.KeepTTL, "KeepTTL"); err != nil {
 		return result, err
 	}
-	k, err := c.open(key, keyspace.Write)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
 		return result, err
 	}
 	defer k.Close(&err)
@@ -48,6 +48,7 @@ func (c Commands) SetArgs(key, value string, args SetArgs) (result SetResult, er
 	if args.NX && k.Exists() || args.XX && !k.Exists() {
 		return result, nil
 	}
+	existed := k.Exists()
 	if args.KeepTTL {
 		args.TTL = KeepTTL
 	}
@@ -55,6 +56,11 @@ func (c Commands) SetArgs(key, value string, args SetArgs) (result SetResult, er
 		return SetResult{}, err
 	}
 	result.Stored = true
+	if k.Exists() {
+		k.Notify("set")
+	} else if existed {
+		k.Notify("del") // its deadline had passed
+	}
 	return result, nil
 }
 
@@ -72,13 +78,14 @@ func (c Commands) SetXX(key, value string, ttl time.Duration) (bool, error) {
 
 // GetDel returns the string at key and deletes the key. It returns ErrNotFound if the key is missing.
 func (c Commands) GetDel(key string) (value string, err error) {
-	k, err := c.open(key, keyspace.Read)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Read); err != nil {
 		return "", err
 	}
 	defer k.Close(&err)
 	if value, err = k.String(); err == nil {
 		k.Delete()
+		k.Notify("del")
 	}
 	return value, err
 }
@@ -96,13 +103,13 @@ func (c Commands) GetEx(key string, args GetExArgs) (value string, err error) {
 	if err := checkLifetime(args.TTL, args.ExpireAt, args.Persist, "Persist"); err != nil {
 		return "", err
 	}
-	k, err := c.open(key, keyspace.Read)
-	if err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Read); err != nil {
 		return "", err
 	}
 	defer k.Close(&err)
 	if value, err = k.String(); err == nil && (args.TTL > 0 || !args.ExpireAt.IsZero() || args.Persist) {
-		k.SetDeadline(deadlineOf(&k, args.TTL, args.ExpireAt))
+		retime(&k, deadlineOf(&k, args.TTL, args.ExpireAt))
 	}
 	return value, err
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/heap"
 )
@@ -13,6 +14,9 @@ const (
 	opWrite    change.Op = iota // A at offset N
 	opTruncate                  // to N bytes
 )
+
+// maxLen is the limit on a value.
+const maxLen = 512 << 20
 
 // Blob is a byte string that appends and overwrites in amortised constant time, and is read without a copy.
 type Blob struct {
@@ -55,6 +59,7 @@ func (b *Blob) String() string {
 func (b *Blob) WriteAt(rec *change.Recorder, offset int, s string) {
 	length, end := len(b.data), offset+len(s)
 	if rec != nil {
+		rec.Redo(change.Change{Op: opWrite, N: int64(offset), A: s})
 		if end > length {
 			rec.Undo(change.Change{Op: opTruncate, N: int64(length)})
 		}
@@ -72,14 +77,31 @@ func (b *Blob) WriteAt(rec *change.Recorder, offset int, s string) {
 	copy(b.data[offset:], s)
 }
 
-// Apply makes a change that the blob recorded.
-func (b *Blob) Apply(c change.Change) {
-	switch c.Op {
-	case opWrite:
+// Kind implements cell.Large.
+func (*Blob) Kind() cell.Kind { return cell.String }
+
+// Empty implements cell.Large.
+func (*Blob) Empty() bool { return false }
+
+// Blank implements cell.Large.
+func (*Blob) Blank() cell.Large { return new(Blob) }
+
+// Dump implements cell.Large.
+func (b *Blob) Dump(yield func(change.Change) bool) { yield(change.Change{Op: opWrite, A: b.View()}) }
+
+// Apply implements cell.Large.
+func (b *Blob) Apply(c change.Change) error {
+	switch {
+	case c.N < 0:
+		return change.ErrMalformed
+	case c.Op == opWrite && c.N <= maxLen-int64(len(c.A)):
 		b.WriteAt(nil, int(c.N), c.A)
-	case opTruncate:
+	case c.Op == opTruncate && c.N <= int64(len(b.data)):
 		if b.data = b.data[:c.N]; len(b.data) < cap(b.data)/2 {
 			*b = *New(b.View())
 		}
+	default:
+		return change.ErrMalformed
 	}
+	return nil
 }

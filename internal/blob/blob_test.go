@@ -27,7 +27,7 @@ func TestWritesAndTheirUndoingLeaveLentStringsAlone(t *testing.T) {
 		}
 		if r.IntN(3) == 0 {
 			for _, c := range slices.Backward(rec.Inverses) {
-				b.Apply(c)
+				require.NoError(t, b.Apply(c))
 			}
 		} else {
 			model = append(model, make([]byte, max(0, offset+len(s)-len(model)))...)

@@ -15,3 +15,6 @@ var (
 
 // ErrReentrant is the answer to a call that would wait for the function it was made from.
 var ErrReentrant = errors.New("seawall: call would deadlock")
+
+// ErrConflict is the answer to an optimistic transaction that came too late.
+var ErrConflict = errors.New("seawall: a watched key has changed")

@@ -1,100 +1,148 @@
 package keyspace
 
 import (
+	"encoding/binary"
 	"strings"
 	"unsafe"
 
-	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/packed"
 	"github.com/seawall/seawall/internal/store"
 )
 
-// An entry has one of two forms, told apart by its header's Shape.
+// An entry is inline or boxed, as its header's Shape says:
 //
-// An inline entry is one allocation without pointers: the header, the key's bytes, the value's bytes. Its Shape holds
-// the two lengths. Key and value never change, so readers get strings that point into it, and those keep it alive. An
-// empty string must not point at the end of the block, where the collector would see the next object.
+//	inline: 3 bits of kind | 13 of the key's length | 16 of the payload's
+//	boxed:  16 bits set    | 16 of kind
 //
-// A boxed entry is a box, and its value is read and changed only under the shard's lock.
+// An inline entry is one allocation without pointers: the header, the key, and a payload that is a string or a packed
+// list. A key too long for its field has all of it set, and four bytes of length before it. Keys and strings never
+// change, so readers get strings that point into the block, and those keep it alive. An empty string must not point
+// at the end of the block, where the collector would see the next object.
+//
+// A boxed entry is a box. Its value, like a packed list, is read and changed only under the shard's lock.
 const (
-	headerSize     = int(unsafe.Sizeof(store.Header{}))
-	maxInlineKey   = 1<<13 - 1
-	maxInlineValue = 1<<16 - 1
-	keyShift       = 16
-	boxedShape     = 1 << 31
+	headerSize = int(unsafe.Sizeof(store.Header{}))
+	kindShift  = 29
+	keyShift   = 16
+	longKey    = 1<<13 - 1
+	maxPayload = 1<<16 - 1
+	boxedShape = 0xffff << keyShift
 )
-
-// Value is what a box holds.
-type Value interface {
-	// Size returns the heap that the value holds, in constant time.
-	Size() int64
-	// Apply makes a change that the value recorded.
-	Apply(change.Change)
-}
 
 type box struct {
 	store.Header
 	key   string
-	value Value
+	value cell.Large
 	size  int64 // as last charged
 }
 
-func isBoxed(e *store.Header) bool { return e.Shape&boxedShape != 0 }
+func isBoxed(e *store.Header) bool { return e.Shape >= boxedShape }
+
+func isInlineString(e *store.Header) bool { return cell.Kind(e.Shape>>kindShift) == cell.String }
 
 func boxOf(e *store.Header) *box { return (*box)(unsafe.Pointer(e)) }
+
+func kindOf(e *store.Header) cell.Kind {
+	switch {
+	case e == nil:
+		return cell.None
+	case isBoxed(e):
+		return cell.Kind(e.Shape)
+	}
+	return cell.Kind(e.Shape >> kindShift)
+}
 
 func boxSize(key string) int64 {
 	return int64(heap.Round(int(unsafe.Sizeof(box{}))) + heap.Round(len(key)))
 }
 
-func newBox(key string, value Value, deadline int64) *store.Header {
+func newBox(key string, value cell.Large, deadline int64) *store.Header {
 	b := &box{key: strings.Clone(key), value: value, size: boxSize(key) + value.Size()}
-	b.Shape = boxedShape
+	b.Shape = boxedShape | uint32(value.Kind())
 	b.InitDeadline(deadline)
 	return &b.Header
 }
 
-func fitsInline(key, value string) bool {
-	return len(key) <= maxInlineKey && len(value) <= maxInlineValue
+// prefixSize returns where the payload of an inline entry with this key begins.
+func prefixSize(key string) int {
+	if len(key) >= longKey {
+		return headerSize + 4 + len(key)
+	}
+	return headerSize + len(key)
 }
 
-func newInline(key, value string, deadline int64) *store.Header {
-	// Of the ways to allocate, a Builder alone does not zero the memory first. Blocks of 16 bytes or more are aligned to 8.
-	var (
-		block  strings.Builder
-		header [headerSize]byte
-	)
-	block.Grow(headerSize + len(key) + len(value))
-	block.Write(header[:])
-	block.WriteString(key)
-	block.WriteString(value)
-	e := (*store.Header)(unsafe.Pointer(unsafe.StringData(block.String())))
-	e.Shape = uint32(len(key)<<keyShift | len(value))
+// seal fills in the header of a block whose key and payload are in place. Blocks of 16 bytes or more are aligned to 8.
+func seal(block *byte, kind cell.Kind, key string, payload int, deadline int64) *store.Header {
+	e := (*store.Header)(unsafe.Pointer(block))
+	e.Shape = uint32(kind)<<kindShift | uint32(min(len(key), longKey)<<keyShift|payload)
 	e.InitDeadline(deadline)
 	return e
 }
 
-func inlineLengths(e *store.Header) (key, value int) {
-	return int(e.Shape >> keyShift & maxInlineKey), int(e.Shape & maxInlineValue)
+// newInline returns the entry for a string of at most maxPayload bytes.
+func newInline(key, value string, deadline int64) *store.Header {
+	// Of the ways to allocate, a Builder alone does not zero the memory first.
+	var (
+		block strings.Builder
+		head  [headerSize + 4]byte
+	)
+	prefix := prefixSize(key)
+	binary.LittleEndian.PutUint32(head[headerSize:], uint32(len(key)))
+	block.Grow(prefix + len(value))
+	block.Write(head[:prefix-len(key)])
+	block.WriteString(key)
+	block.WriteString(value)
+	return seal(unsafe.StringData(block.String()), cell.String, key, len(value), deadline)
 }
 
-func inlineBytes(e *store.Header, offset, n int) string {
-	if n == 0 {
-		return ""
+// newPacked makes an entry of a list's new block, whose prefix has the size for this key.
+func newPacked(key string, kind cell.Kind, list packed.List, deadline int64) *store.Header {
+	block, prefix := list.Block(), prefixSize(key)
+	if len(key) >= longKey {
+		binary.LittleEndian.PutUint32(block[headerSize:], uint32(len(key)))
 	}
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), headerSize+offset)), n)
+	copy(block[prefix-len(key):], key)
+	return seal(&block[0], kind, key, len(block)-prefix, deadline)
 }
+
+func byteAt(e *store.Header, offset int) *byte { return (*byte)(unsafe.Add(unsafe.Pointer(e), offset)) }
 
 func keyOf(e *store.Header) string {
-	if isBoxed(e) {
-		return boxOf(e).key
+	if n := e.Shape >> keyShift & longKey; n-1 < longKey-1 {
+		return unsafe.String(byteAt(e, headerSize), n)
 	}
-	return inlineBytes(e, 0, int(e.Shape>>keyShift&maxInlineKey))
+	return unusualKeyOf(e)
 }
 
-func inlineValue(e *store.Header) string {
-	key, value := inlineLengths(e)
-	return inlineBytes(e, key, value)
+func unusualKeyOf(e *store.Header) string {
+	switch {
+	case isBoxed(e):
+		return boxOf(e).key
+	case e.Shape>>keyShift&longKey == 0:
+		return ""
+	}
+	return unsafe.String(byteAt(e, headerSize+4), binary.LittleEndian.Uint32(unsafe.Slice(byteAt(e, headerSize), 4)))
+}
+
+// stringOf returns the value of an inline string with this key.
+func stringOf(e *store.Header, key string) string {
+	if e.Shape&maxPayload == 0 {
+		return ""
+	}
+	return unsafe.String(byteAt(e, prefixSize(key)), e.Shape&maxPayload)
+}
+
+// listOf returns the list of a packed collection with this key.
+func listOf(e *store.Header, key string) packed.List {
+	prefix := prefixSize(key)
+	return packed.Open(unsafe.Slice(byteAt(e, 0), prefix+int(e.Shape&maxPayload)), prefix)
+}
+
+// holds reports whether the list is still in the block of e, which may be nil.
+func holds(e *store.Header, list packed.List) bool {
+	return unsafe.Pointer(unsafe.SliceData(list.Block())) == unsafe.Pointer(e)
 }
 
 // sizeOf returns the bytes charged for an entry, which may be nil.
@@ -105,6 +153,22 @@ func sizeOf(e *store.Header) int64 {
 	case isBoxed(e):
 		return boxOf(e).size
 	}
-	key, value := inlineLengths(e)
-	return int64(heap.Round(headerSize + key + value))
+	return int64(heap.Round(prefixSize(keyOf(e)) + int(e.Shape&maxPayload)))
+}
+
+// partsOf returns the entry's value if parts of it can expire on their own, or nil.
+func partsOf(e *store.Header) cell.Expiring {
+	if e.Shape != boxedShape|uint32(cell.Hash) {
+		return nil
+	}
+	parts, _ := boxOf(e).value.(cell.Expiring)
+	return parts
+}
+
+// partsDue returns a time before which no part of the entry expires on its own.
+func partsDue(e *store.Header) int64 {
+	if parts := partsOf(e); parts != nil {
+		return parts.Due()
+	}
+	return store.Never
 }

@@ -1,7 +1,7 @@
 package keyspace
 
 import (
-	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -15,36 +15,30 @@ const (
 	Write               // counts as a use
 )
 
-// Kind is the type of a key's value.
-type Kind uint8
-
-// The kinds of value.
-const (
-	None Kind = iota
-	String
-)
-
-// String returns the name that Redis's TYPE gives.
-func (k Kind) String() string { return [...]string{"none", "string"}[k] }
-
 // Key is one key, locked, for the length of a command. A method that fails changes nothing. Outside a transaction,
 // readers may see each change as it is made, so a command makes one.
 type Key struct {
-	ks    *Keyspace
-	tx    *Tx
-	shard *store.Shard
-	entry *store.Header // nil if the key is missing
-	name  string
-	hash  uint64
-	now   int64
-	timed bool // now is set
+	// Cell is the collection that OpenAs found.
+	Cell cell.Cell
+
+	ks      *Keyspace
+	tx      *Tx
+	shard   *store.Shard
+	entry   *store.Header // nil if the key is missing
+	ready   *line         // waiters to serve once the shard is unlocked
+	name    string
+	hash    uint64
+	now     int64
+	timed   bool      // now is set
+	editing cell.Kind // the kind of Cell, if Close must store it
 }
 
-// Open locks a key. If it succeeds, the caller must Close the Key, and must not open another outside a transaction.
-func (h Handle) Open(name string, access Access) (Key, error) {
-	k := h.key(name)
-	if err := k.open(h); err != nil {
-		return k, err
+// Open locks a key, given a zero Key. If it succeeds, the caller must Close it. Only inside Handle.Atomically can
+// several be open at once, and one that is being changed must not be open twice.
+func (k *Key) Open(h Handle, name string, access Access) error {
+	k.locate(h, name)
+	if err := k.lock(h); err != nil {
+		return err
 	}
 	if k.entry != nil && access != Peek {
 		h.ks.space.Touch(k.entry)
@@ -56,40 +50,51 @@ func (h Handle) Open(name string, access Access) (Key, error) {
 			h.ks.space.Misses.Inc()
 		}
 	}
-	return k, nil
+	return nil
 }
 
-// key returns a Key that is not open yet.
-func (h Handle) key(name string) Key {
-	hash := h.ks.hash(name)
-	return Key{ks: h.ks, tx: h.tx, name: name, hash: hash, shard: h.ks.space.Shard(hash)}
+func (k *Key) locate(h Handle, name string) {
+	k.ks, k.tx, k.name, k.hash = h.ks, h.tx, name, h.ks.hash(name)
+	k.shard = h.ks.space.Shard(k.hash)
 }
 
-func (k *Key) open(h Handle) (err error) {
+func (k *Key) lock(h Handle) (err error) {
 	if err := store.CheckSize("key", int64(len(k.name))); err != nil {
 		return err
 	}
 	if k.tx == nil {
 		err = k.shard.Lock()
 	} else {
-		err = h.checkKey(k.name)
+		err = h.checkKey(k.name, k.hash)
 	}
 	if err != nil {
 		return err
 	}
-	if k.entry = find(k.shard, k.hash, k.name); k.entry != nil && k.passed(k.entry.Deadline()) {
-		k.shard.Expire(k.hash, k.entry)
+	// Expiry is not part of the command, and is not undone with it.
+	k.entry = find(k.shard, k.hash, k.name)
+	switch e := k.entry; {
+	case e == nil:
+	case k.passed(e.Deadline()):
+		k.shard.Expire(k.hash, e)
+		k.entry = nil
+	case isBoxed(e) && k.passed(partsDue(e)) && !k.ks.expireParts(k.shard, k.hash, e, k.Now()):
 		k.entry = nil
 	}
 	return nil
 }
 
 // Close ends the command whose result is *err.
-func (k *Key) Close(_ *error) {
-	if k.tx == nil {
-		k.shard.Release(k.entry)
-	} else {
+func (k *Key) Close(err *error) {
+	if k.editing != cell.None {
+		k.settle(*err != nil)
+	}
+	if k.tx != nil {
 		k.shard.Publish()
+		return
+	}
+	k.shard.Release(k.entry)
+	if k.ready != nil {
+		k.ks.serve(k.ready)
 	}
 }
 
@@ -104,18 +109,11 @@ func (k *Key) Now() int64 {
 	return k.now
 }
 
-// Exists reports whether the key has a value.
+// Exists reports whether the key has a value. Edits of Cell do not count before Close.
 func (k *Key) Exists() bool { return k.entry != nil }
 
 // Kind returns the type of the key's value.
-func (k *Key) Kind() Kind { return kindOf(k.entry) }
-
-func kindOf(e *store.Header) Kind {
-	if e == nil {
-		return None
-	}
-	return String
-}
+func (k *Key) Kind() cell.Kind { return kindOf(k.entry) }
 
 // Deadline returns when the key expires: store.Never if it has no TTL or is missing.
 func (k *Key) Deadline() int64 {
@@ -139,10 +137,10 @@ func (k *Key) SetDeadline(deadline int64) {
 	k.shard.SetDeadline(k.hash, k.entry, deadline)
 }
 
-// Delete removes the key, and reports whether it was there.
+// Delete removes the key in constant time, and reports whether it was there.
 func (k *Key) Delete() bool {
 	existed := k.entry != nil
-	if existed {
+	if k.editing = cell.None; existed {
 		k.swap(nil)
 	}
 	return existed
@@ -150,27 +148,44 @@ func (k *Key) Delete() bool {
 
 // MoveTo gives dst, another key, this key's value and deadline, and deletes this key. It works in a full cache.
 func (k *Key) MoveTo(dst *Key) {
-	e := k.entry
+	e := k.entryFor(dst.name, func(v cell.Large) cell.Large { return v })
 	k.Delete()
-	if isBoxed(e) {
-		dst.swap(newBox(dst.name, boxOf(e).value, e.Deadline()))
-	} else {
-		dst.swap(newString(dst.name, inlineValue(e), e.Deadline()))
-	}
+	dst.swap(e)
 }
 
 // CopyTo gives dst, another key, a copy of this key's value and its deadline.
 func (k *Key) CopyTo(dst *Key) error {
-	value, err := k.View()
-	if err != nil {
+	if err := dst.admit(sizeOf(k.entry)+int64(max(0, len(dst.name)-len(k.name))), k.Deadline()); err != nil {
 		return err
 	}
-	return dst.SetString(value, k.Deadline())
+	dst.swap(k.entryFor(dst.name, cell.Clone))
+	return nil
+}
+
+// entryFor returns an entry with this key's value and deadline under another name.
+func (k *Key) entryFor(name string, large func(cell.Large) cell.Large) *store.Header {
+	switch e := k.entry; {
+	case isBoxed(e):
+		return newBox(name, large(boxOf(e).value), e.Deadline())
+	case isInlineString(e):
+		return newInline(name, stringOf(e, k.name), e.Deadline())
+	default:
+		list := listOf(e, k.name)
+		return newPacked(name, kindOf(e), list.CopyTo(prefixSize(name)), e.Deadline())
+	}
+}
+
+// admit decides whether the key may take size bytes in all.
+func (k *Key) admit(size, deadline int64) error {
+	if oldSize := sizeOf(k.entry); k.ks.store.Limited() && size > oldSize {
+		return k.shard.Admit(k.entry, oldSize, size, k.ks.space.Covers(deadline) && !k.ks.pinned(k.name))
+	}
+	return nil
 }
 
 // put stores a new entry, if there is room for it.
 func (k *Key) put(e *store.Header) error {
-	if err := k.shard.Admit(k.entry, e, sizeOf(k.entry), sizeOf(e)); err != nil {
+	if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
 		return err
 	}
 	k.swap(e)
@@ -194,26 +209,8 @@ func exchange(sh *store.Shard, hash uint64, old, e *store.Header) {
 		sh.Remove(hash, old, sizeOf(old))
 	default:
 		sh.Replace(hash, old, e, sizeOf(old), sizeOf(e))
+		if isBoxed(e) {
+			hastenParts(sh, hash, e)
+		}
 	}
-}
-
-// edit changes the key's boxed value in place, if there is room for it to grow by growth bytes.
-func (k *Key) edit(growth int64, apply func(*change.Recorder)) error {
-	b := boxOf(k.entry)
-	if err := k.shard.Admit(k.entry, k.entry, b.size, b.size+growth); err != nil {
-		return err
-	}
-	var rec *change.Recorder
-	if k.tx != nil {
-		rec = &k.tx.recorder
-		k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: b.size, inverses: len(rec.Inverses)})
-	}
-	apply(rec)
-	b.charge(k.shard, boxSize(b.key)+b.value.Size())
-	return nil
-}
-
-func (b *box) charge(sh *store.Shard, size int64) {
-	sh.Resize(&b.Header, size-b.size)
-	b.size = size
 }

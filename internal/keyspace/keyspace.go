@@ -9,6 +9,7 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/store"
@@ -21,6 +22,15 @@ type Keyspace struct {
 	seed  maphash.Seed
 	pins  []string
 	txs   sync.Pool
+
+	allShards shardSet
+	lines     []lines // by shard, under its lock
+	listeners store.Listeners[string]
+	observed  atomic.Bool // there has been a line
+	closing   chan struct{}
+
+	_        [64]byte
+	arrivals atomic.Uint64 // of waiters
 }
 
 // Handle is a way into a keyspace: directly, or through a transaction.
@@ -32,9 +42,16 @@ type Handle struct {
 
 // New opens the keyspace of a store. Keys that begin with one of pins are never evicted.
 func New(s *store.Store, pins []string) (Handle, error) {
-	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: pins}
+	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: pins, closing: make(chan struct{})}
 	var err error
-	ks.space, err = s.NewSpace(store.SpaceConfig{Kind: "keyspace"}, (*layout)(ks))
+	if ks.space, err = s.NewSpace(store.SpaceConfig{Kind: "keyspace"}, (*layout)(ks)); err != nil {
+		return Handle{}, err
+	}
+	ks.lines = make([]lines, ks.space.Shards())
+	for i := range ks.lines {
+		ks.allShards.add(i)
+	}
+	_, err = s.OnClose(func() { close(ks.closing) })
 	return Handle{ks: ks}, err
 }
 
@@ -68,17 +85,17 @@ func (h Handle) Get(key string) (string, error) {
 		return "", errs.ErrNotFound
 	}
 	deadline := e.Deadline()
-	if isBoxed(e) || sh.Sequence() != seq || deadline != store.Never && deadline <= ks.store.Now() {
+	if !isInlineString(e) || sh.Sequence() != seq || deadline != store.Never && deadline <= ks.store.Now() {
 		return h.getLocked(key)
 	}
 	ks.space.Touch(e)
 	ks.space.Hits.Inc()
-	return inlineValue(e), nil
+	return stringOf(e, key), nil
 }
 
 func (h Handle) getLocked(key string) (value string, err error) {
-	k, err := h.Open(key, Read)
-	if err != nil {
+	var k Key
+	if err := k.Open(h, key, Read); err != nil {
 		return "", err
 	}
 	defer k.Close(&err)
@@ -89,12 +106,24 @@ func (h Handle) getLocked(key string) (value string, err error) {
 type layout Keyspace
 
 func (l *layout) Hash(e *store.Header) uint64 { return (*Keyspace)(l).hash(keyOf(e)) }
-func (*layout) Due(e *store.Header) int64     { return e.Deadline() }
+func (*layout) Due(e *store.Header) int64     { return min(e.Deadline(), partsDue(e)) }
 func (*layout) Size(e *store.Header) int64    { return sizeOf(e) }
+func (l *layout) Pinned(e *store.Header) bool { return (*Keyspace)(l).pinned(keyOf(e)) }
 
-func (l *layout) Pinned(e *store.Header) bool {
-	for _, prefix := range l.pins {
-		if strings.HasPrefix(keyOf(e), prefix) {
+func (l *layout) Tend(sh *store.Shard, hash uint64, e *store.Header, now int64) {
+	(*Keyspace)(l).expireParts(sh, hash, e, now)
+}
+
+func (l *layout) Lost(e *store.Header, how store.EventType, reason string) {
+	// A victim's full hash is not at hand, and is computed only for those who care.
+	if ks := (*Keyspace)(l); ks.listeners.Any() || ks.observed.Load() {
+		ks.announce(l.Hash(e), store.Event[string]{Type: how, Key: keyOf(e), Reason: reason})
+	}
+}
+
+func (ks *Keyspace) pinned(key string) bool {
+	for _, prefix := range ks.pins {
+		if strings.HasPrefix(key, prefix) {
 			return true
 		}
 	}

@@ -2,7 +2,7 @@ package keyspace
 
 import (
 	"github.com/seawall/seawall/internal/blob"
-	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -10,13 +10,6 @@ import (
 // rewriteLimit is the length up to which an edit builds a new inline entry. Longer strings become blobs, so that
 // editing them does not cost their length.
 const rewriteLimit = 128
-
-func newString(key, value string, deadline int64) *store.Header {
-	if fitsInline(key, value) {
-		return newInline(key, value, deadline)
-	}
-	return newBox(key, blob.New(value), deadline)
-}
 
 func (k *Key) blob() *blob.Blob {
 	if k.entry == nil || !isBoxed(k.entry) {
@@ -32,12 +25,12 @@ func (k *Key) View() (string, error) {
 	switch {
 	case k.entry == nil:
 		return "", errs.ErrNotFound
-	case k.Kind() != String:
+	case k.Kind() != cell.String:
 		return "", errs.ErrWrongType
 	case isBoxed(k.entry):
 		return k.blob().View(), nil
 	}
-	return inlineValue(k.entry), nil
+	return stringOf(k.entry, k.name), nil
 }
 
 // String returns the key's string, valid for good. The error is ErrNotFound or ErrWrongType.
@@ -57,7 +50,7 @@ func (k *Key) SetString(value string, deadline int64) error {
 		k.Delete()
 		return nil
 	}
-	if !fitsInline(k.name, value) {
+	if len(value) > maxPayload {
 		return k.putBlob(len(value), deadline, func() *blob.Blob { return blob.New(value) })
 	}
 	return k.put(newInline(k.name, value, deadline))
@@ -66,38 +59,43 @@ func (k *Key) SetString(value string, deadline int64) error {
 // Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
 // for the allocator. ttl is in milliseconds, and 0 is none.
 func (h Handle) Set(key, value string, ttl int64) (err error) {
-	k := h.key(key)
+	var k Key
+	k.locate(h, key)
 	k.shard.Prefetch(k.hash)
 	var e *store.Header
-	if fitsInline(key, value) {
+	if len(value) <= maxPayload && len(key) < longKey {
 		e = newInline(key, value, store.Never)
 	}
 	k.shard.PrefetchEntry(k.hash)
+	if ttl != 0 && h.tx == nil {
+		k.Now() // read the clock before locking, too
+	}
+	if err := k.lock(h); err != nil {
+		return err
+	}
+	defer k.Close(&err)
 	deadline := store.Never
 	if ttl != 0 {
 		deadline = k.Now() + ttl
 	}
-	if err := k.open(h); err != nil {
-		return err
-	}
-	defer k.Close(&err)
 	if e == nil {
-		return k.SetString(value, deadline)
+		err = k.SetString(value, deadline)
+	} else {
+		e.InitDeadline(deadline)
+		err = k.put(e)
 	}
-	e.InitDeadline(deadline)
-	return k.put(e)
+	if err == nil {
+		k.Notify("set")
+	}
+	return err
 }
 
 // putBlob stores a blob of n bytes, which it builds only once there is room for it.
 func (k *Key) putBlob(n int, deadline int64, build func() *blob.Blob) error {
-	e := newBox(k.name, new(blob.Blob), deadline)
-	b := boxOf(e)
-	b.size = boxSize(k.name) + blob.SizeOf(n)
-	if err := k.shard.Admit(k.entry, e, sizeOf(k.entry), b.size); err != nil {
+	if err := k.admit(boxSize(k.name)+blob.SizeOf(n), deadline); err != nil {
 		return err
 	}
-	b.value = build()
-	k.swap(e)
+	k.swap(newBox(k.name, build(), deadline))
 	return nil
 }
 
@@ -115,7 +113,10 @@ func (k *Key) WriteString(offset int64, s string) (int64, error) {
 	length := max(len(old), at+len(s))
 	switch b := k.blob(); {
 	case b != nil:
-		err = k.edit(b.Growth(length), func(rec *change.Recorder) { b.WriteAt(rec, at, s) })
+		if err = k.Reserve(b.Growth(length)); err == nil {
+			b.WriteAt(k.beginEdit(), at, s)
+			endEdit(k.shard, k.hash, k.entry)
+		}
 	case length <= rewriteLimit:
 		var buf [rewriteLimit]byte
 		copy(buf[:], old)

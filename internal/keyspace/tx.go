@@ -8,18 +8,21 @@ import (
 
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/store"
 )
 
-// Tx holds shards, and what it takes to undo the changes made under them.
+// Tx holds shards, what it takes to undo the changes made under them, and what to tell of those once they are committed.
 type Tx struct {
 	generation atomic.Uint64
 	ks         *Keyspace
 	held       shardSet
+	names      nameSet
 	now        int64
 	lostTTL    bool // a key may have lost its TTL, and so have left eviction's reach
 	steps      []step
 	recorder   change.Recorder
+	notices    []notice
+	serving    *line   // whose waiters are being served already
+	ready      []*line // to serve once the shards are released
 }
 
 // A shardSet has a bit for each shard.
@@ -38,38 +41,54 @@ func (s *shardSet) all(yield func(int) bool) {
 	}
 }
 
-// A step is one primitive change, with what it replaced.
-type step struct {
-	kind     stepKind
-	hash     uint64
-	entry    *store.Header
-	old      *store.Header // swapped: the entry before
-	was      int64         // retimed: the deadline before; edited: the size before
-	inverses int           // edited: where its own begin in the recorder
+func (ks *Keyspace) shardsOf(keys []string) (shards shardSet) {
+	for _, key := range keys {
+		shards.add(ks.space.Index(ks.hash(key)))
+	}
+	return shards
 }
 
-type stepKind uint8
+// A nameSet is the keys that a user's transaction named. Other keys in the same shards are refused too, or a mistake
+// would work by luck until the seed changed.
+type nameSet struct {
+	limited bool
+	names   []string // sorted, if there are many
+}
 
-const (
-	swapped stepKind = iota
-	retimed
-	edited
-)
+const fewNames = 8
 
-func (tx *Tx) record(s step) {
-	tx.steps = append(tx.steps, s)
-	if s.entry != nil && (s.kind == retimed || s.old != nil && s.old.Deadline() != store.Never) {
-		tx.lostTTL = true
+func (s *nameSet) limit(names []string) {
+	if s.limited, s.names = true, append(s.names, names...); len(names) > fewNames {
+		slices.Sort(s.names)
 	}
 }
 
-var errEnded = fmt.Errorf("%w: the transaction has ended", errs.ErrClosed)
+func (s *nameSet) has(name string) bool {
+	if len(s.names) > fewNames {
+		_, found := slices.BinarySearch(s.names, name)
+		return found
+	}
+	return !s.limited || slices.Contains(s.names, name)
+}
 
-func (h Handle) checkKey(key string) error {
+var (
+	errEnded        = fmt.Errorf("%w: the transaction has ended; a Tx is valid only inside its function", errs.ErrClosed)
+	errNotAll       = fmt.Errorf("%w: the command may use any key, so it needs UpdateAll", errs.ErrInvalid)
+	errBlocksHolder = fmt.Errorf("%w: a transaction's function must not make a blocking call", errs.ErrReentrant)
+)
+
+func (h Handle) check() error {
 	if h.tx.generation.Load() != h.generation {
 		return errEnded
 	}
-	if !h.tx.held.has(h.ks.space.Index(h.ks.hash(key))) {
+	return nil
+}
+
+func (h Handle) checkKey(key string, hash uint64) error {
+	if err := h.check(); err != nil {
+		return err
+	}
+	if !h.tx.held.has(h.ks.space.Index(hash)) || !h.tx.names.has(key) {
 		return fmt.Errorf("%w: key %.64q was not named when the transaction began", errs.ErrInvalid, key)
 	}
 	return nil
@@ -78,48 +97,48 @@ func (h Handle) checkKey(key string) error {
 // Atomically runs fn with a Handle that can open these keys, also several at once. Nobody sees its changes before it
 // returns, and an error or a panic undoes them. Inside a transaction it undoes only its own.
 func (h Handle) Atomically(keys []string, fn func(Handle) error) error {
-	var shards shardSet
-	if h.tx == nil {
-		for _, key := range keys {
-			shards.add(h.ks.space.Index(h.ks.hash(key)))
-		}
+	if h.tx != nil {
+		return h.nest(fn)
 	}
-	return h.run(shards, fn)
+	return h.ks.transact(h.ks.shardsOf(keys), fn)
 }
 
 // AtomicallyAll is Atomically for every key.
 func (h Handle) AtomicallyAll(fn func(Handle) error) error {
-	var shards shardSet
-	for i := range h.ks.space.Shards() {
-		shards.add(i)
+	if h.tx == nil {
+		return h.ks.transact(h.ks.allShards, fn)
 	}
-	return h.run(shards, fn)
+	return h.nest(func(h Handle) error {
+		if h.tx.names.limited || h.tx.held != h.ks.allShards {
+			return errNotAll
+		}
+		return fn(h)
+	})
 }
 
-func (h Handle) run(shards shardSet, fn func(Handle) error) error {
-	outermost := h.tx == nil
-	if outermost {
-		tx, err := h.ks.begin(shards)
-		if err != nil {
-			return err
-		}
-		defer tx.end()
-		h.tx, h.generation = tx, tx.generation.Load()
-	} else if h.tx.generation.Load() != h.generation {
-		return errEnded
+// Update is Atomically for a user's function, outside any transaction: only the named keys can be opened, and a call
+// that bypasses the Handle fails where it would wait for ever.
+func (h Handle) Update(keys []string, fn func(Handle) error) error {
+	return h.ks.transact(h.ks.shardsOf(keys), func(h Handle) error {
+		h.tx.names.limit(keys)
+		return h.ks.store.RunHolding(func() error { return fn(h) })
+	})
+}
+
+// UpdateAll is Update for every key.
+func (h Handle) UpdateAll(fn func(Handle) error) error {
+	return h.ks.transact(h.ks.allShards, func(h Handle) error {
+		return h.ks.store.RunHolding(func() error { return fn(h) })
+	})
+}
+
+func (ks *Keyspace) transact(shards shardSet, fn func(Handle) error) error {
+	tx, err := ks.begin(shards)
+	if err != nil {
+		return err
 	}
-	savepoint, done := len(h.tx.steps), false
-	defer func() {
-		if !done {
-			h.tx.rollBack(savepoint)
-		}
-	}()
-	err := fn(h)
-	if err == nil && outermost && h.tx.lostTTL {
-		err = h.ks.store.CheckFixed()
-	}
-	done = err == nil
-	return err
+	defer tx.end()
+	return tx.commit(fn)
 }
 
 // begin holds the shards in rising order, so that two transactions cannot wait for each other.
@@ -142,40 +161,62 @@ func (ks *Keyspace) begin(shards shardSet) (*Tx, error) {
 	return tx, nil
 }
 
+// commit runs fn as the whole transaction, and either makes its changes final or undoes them.
+func (tx *Tx) commit(fn func(Handle) error) error {
+	err := Handle{tx.ks, tx, tx.generation.Load()}.nest(func(h Handle) error {
+		if err := fn(h); err != nil || !tx.lostTTL {
+			return err
+		}
+		return tx.ks.store.CheckFixed()
+	})
+	for _, n := range tx.notices {
+		if n.call != nil {
+			n.call()
+		} else if l := tx.ks.announce(n.hash, n.event); l != nil && l != tx.serving && (len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1]) {
+			l.pending++
+			tx.ready = append(tx.ready, l)
+		}
+	}
+	return err
+}
+
+// nest runs fn, and undoes what it did unless it returns nil.
+func (h Handle) nest(fn func(Handle) error) error {
+	if err := h.check(); err != nil {
+		return err
+	}
+	steps, notices, done := len(h.tx.steps), len(h.tx.notices), false
+	defer func() {
+		if !done {
+			h.tx.rollBack(steps)
+			h.tx.notices = truncate(h.tx.notices, notices)
+		}
+	}()
+	err := fn(h)
+	done = err == nil
+	return err
+}
+
+func truncate[T any](s []T, n int) []T {
+	clear(s[n:])
+	return s[:n]
+}
+
 func (tx *Tx) end() {
-	const keptSteps = 1024 // a pooled Tx does not keep a large transaction's buffers
-	ks := tx.ks
+	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
+	ks, ready := tx.ks, tx.ready
 	tx.generation.Add(1)
 	for i := range tx.held.all {
 		ks.space.Shard(uint64(i)).Unhold()
 	}
-	tx.held, tx.lostTTL = shardSet{}, false
-	tx.steps = slices.Delete(tx.steps, 0, len(tx.steps))
-	tx.recorder.Inverses = slices.Delete(tx.recorder.Inverses, 0, len(tx.recorder.Inverses))
-	if cap(tx.steps) <= keptSteps && cap(tx.recorder.Inverses) <= keptSteps {
+	tx.held, tx.lostTTL, tx.serving, tx.ready = shardSet{}, false, nil, nil
+	tx.names = nameSet{names: truncate(tx.names.names, 0)}
+	tx.steps, tx.notices, tx.recorder.Inverses = truncate(tx.steps, 0), truncate(tx.notices, 0), truncate(tx.recorder.Inverses, 0)
+	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.recorder.Inverses)) <= kept {
 		ks.txs.Put(tx)
 	}
-	ks.space.MakeRoom()
-}
-
-// rollBack undoes the steps from savepoint on, last first.
-func (tx *Tx) rollBack(savepoint int) {
-	for _, s := range slices.Backward(tx.steps[savepoint:]) {
-		sh := tx.ks.space.Shard(s.hash)
-		switch s.kind {
-		case swapped:
-			exchange(sh, s.hash, s.entry, s.old)
-		case retimed:
-			sh.SetDeadline(s.hash, s.entry, s.was)
-		case edited:
-			b, inverses := boxOf(s.entry), tx.recorder.Inverses
-			for _, c := range slices.Backward(inverses[s.inverses:]) {
-				b.value.Apply(c)
-			}
-			tx.recorder.Inverses = slices.Delete(inverses, s.inverses, len(inverses))
-			b.charge(sh, s.was)
-		}
-		sh.Publish()
+	for _, l := range ready {
+		ks.serve(l)
 	}
-	tx.steps = slices.Delete(tx.steps, savepoint, len(tx.steps))
+	ks.space.MakeRoom()
 }

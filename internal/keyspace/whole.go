@@ -4,12 +4,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/store"
 )
 
 // eachShard calls visit for every shard at one instant, after taking out what has expired.
-func (h Handle) eachShard(visit func(tx *Tx, sh *store.Shard)) error {
+func (h Handle) eachShard(visit func(*store.Shard)) error {
 	if h.tx == nil {
 		// Do the bulk of it without stopping every writer.
 		if _, err := h.ks.space.Len(); err != nil {
@@ -20,7 +21,7 @@ func (h Handle) eachShard(visit func(tx *Tx, sh *store.Shard)) error {
 		for i := range h.ks.space.Shards() {
 			sh := h.ks.space.Shard(uint64(i))
 			sh.Sweep(h.tx.now)
-			visit(h.tx, sh)
+			visit(sh)
 		}
 		return nil
 	})
@@ -28,13 +29,13 @@ func (h Handle) eachShard(visit func(tx *Tx, sh *store.Shard)) error {
 
 // Len returns the number of keys.
 func (h Handle) Len() (n int64, err error) {
-	err = h.eachShard(func(_ *Tx, sh *store.Shard) { n += int64(sh.Len()) })
+	err = h.eachShard(func(sh *store.Shard) { n += int64(sh.Len()) })
 	return n, err
 }
 
 // Each calls visit for every key, at one instant and under the locks.
 func (h Handle) Each(visit func(key string)) error {
-	return h.eachShard(func(_ *Tx, sh *store.Shard) {
+	return h.eachShard(func(sh *store.Shard) {
 		for e := range sh.All {
 			visit(keyOf(e))
 		}
@@ -44,7 +45,7 @@ func (h Handle) Each(visit func(key string)) error {
 // Random returns a key, each with the same chance, or ErrNotFound.
 func (h Handle) Random() (key string, err error) {
 	total := 0
-	err = h.eachShard(func(_ *Tx, sh *store.Shard) {
+	err = h.eachShard(func(sh *store.Shard) {
 		if total += sh.Len(); sh.Len() > 0 && rand.IntN(total) < sh.Len() {
 			key = keyOf(sh.Random(rand.Uint64))
 		}
@@ -57,22 +58,33 @@ func (h Handle) Random() (key string, err error) {
 
 // Flush deletes every key: in constant time, unless a transaction may have to bring them back.
 func (h Handle) Flush() error {
-	return h.eachShard(func(tx *Tx, sh *store.Shard) {
-		if h.tx == nil {
-			sh.Clear()
-			return
+	undoable := h.tx != nil
+	return h.AtomicallyAll(func(h Handle) error {
+		tx := h.tx
+		for i, lines := range h.ks.lines {
+			sh := h.ks.space.Shard(uint64(i))
+			for _, l := range lines {
+				if find(sh, l.hash, l.key) != nil { // an event without a reason reaches the line, but no listener
+					tx.notices = append(tx.notices, notice{hash: l.hash, event: store.Event[string]{Type: store.Deleted, Key: l.key}})
+				}
+			}
+			if !undoable {
+				sh.Clear()
+				continue
+			}
+			for _, e := range slices.Collect(sh.All) {
+				k := Key{ks: h.ks, tx: tx, shard: sh, entry: e, hash: h.ks.hash(keyOf(e))}
+				k.Delete()
+			}
+			sh.Publish()
 		}
-		for _, e := range slices.Collect(sh.All) {
-			k := Key{ks: h.ks, tx: tx, shard: sh, entry: e, hash: h.ks.hash(keyOf(e))}
-			k.Delete()
-		}
-		sh.Publish()
+		return h.AfterCommit(func() { h.ks.listeners.Emit(store.Event[string]{Type: store.Cleared, Reason: "flush"}) })
 	})
 }
 
 // Scan calls visit, under a lock, for about count keys from cursor on, and returns the cursor to go on with. A walk
 // begins and ends with 0, and gives a key that is there throughout exactly once.
-func (h Handle) Scan(cursor uint64, count int, visit func(key string, kind Kind)) (next uint64, err error) {
+func (h Handle) Scan(cursor uint64, count int, visit func(key string, kind cell.Kind)) (next uint64, err error) {
 	scan := func(now int64) error {
 		next, err = h.ks.space.Scan(cursor, count, h.tx != nil, func(e *store.Header) {
 			if e.Deadline() > now {

@@ -107,7 +107,7 @@ func (t *Table[K, V]) Compute(key K, fn func(old *Entry[K, V]) (Outcome[V], erro
 			err = t.store(sh, hash, now, next)
 			return
 		case remove && now != nil:
-			sh.Remove(hash, &now.Header, int64(now.Shape))
+			t.remove(sh, hash, now)
 		}
 		sh.Unlock()
 	}()

@@ -97,16 +97,12 @@ func (sh *Shard) publish() {
 	sh.ledger.used, sh.ledger.fixed = used, fixed
 }
 
-// Admit decides whether the entry h may take size bytes, in the place of old (nil, or h itself) and its oldSize. It
-// may if it fits beside what eviction cannot take. A write that does not grow is always admitted.
-func (sh *Shard) Admit(old, h *Header, oldSize, size int64) error {
-	if !sh.space.store.limited || old != nil && size <= oldSize {
-		return nil
-	}
-	return sh.admit(old, h, oldSize, size)
-}
+// Limited reports whether the cache has a limit.
+func (s *Store) Limited() bool { return s.limited }
 
-func (sh *Shard) admit(old, h *Header, oldSize, size int64) error {
+// Admit decides whether a key may grow from the oldSize of its entry, which may be nil, to a larger size. It may if
+// that fits beside what eviction cannot take. A write that does not grow, or a cache that is not Limited, need not ask.
+func (sh *Shard) Admit(old *Header, oldSize, size int64, evictable bool) error {
 	sp, s := sh.space, sh.space.store
 	need := Usage{1, size}
 	if old != nil && (!sp.yields || !old.mark.Queued()) {
@@ -114,7 +110,7 @@ func (sh *Shard) admit(old, h *Header, oldSize, size int64) error {
 	}
 	need = s.metered(need)
 
-	if sp.yields && sh.evictable(h, h.Deadline()) {
+	if sp.yields && evictable {
 		return s.fit(s.fixed.load().plus(need), need)
 	}
 	// Take the room now, or writers in other shards could be promised the same. Publishing settles the difference.

@@ -22,7 +22,7 @@ var errHeld = fmt.Errorf("%w: a transaction's function must use its Tx, not the 
 // inside RunHolding.
 func (sh *Shard) Lock() error {
 	if !sh.mu.TryLock() && !sh.spin() {
-		if sh.space.store.holders.Load() == 0 || !holding.onStack() {
+		if !sh.space.store.InHolding() {
 			sh.mu.Lock()
 		} else if !sh.lockUnlessHeld() {
 			return errHeld
@@ -85,6 +85,9 @@ func (s *Store) RunHolding(fn func() error) error {
 	defer s.holders.Add(-1)
 	return callHolding(fn)
 }
+
+// InHolding reports whether the caller is inside RunHolding. It is slow while anybody is.
+func (s *Store) InHolding() bool { return s.holders.Load() > 0 && holding.onStack() }
 
 // A frame is the return address inside a function that calls users' code. Finding it on the stack shows that the
 // goroutine is inside such a call, which costs the call itself nothing.

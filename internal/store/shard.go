@@ -163,6 +163,7 @@ func (sh *Shard) Remove(hash uint64, h *Header, size int64) {
 func (sh *Shard) Expire(hash uint64, h *Header) {
 	sh.Remove(hash, h, sh.space.layout.Size(h))
 	sh.expiries++
+	sh.space.layout.Lost(h, Expired, "ttl")
 }
 
 // Clear takes every entry out, in constant time.
@@ -176,8 +177,7 @@ func (sh *Shard) Clear() {
 }
 
 func (sh *Shard) evictable(h *Header, deadline int64) bool {
-	sp := sh.space
-	return sp.queues && (sp.config.MaxEntries > 0 || sp.store.config.Policy.Covers(deadline != Never)) && !sp.layout.Pinned(h)
+	return sh.space.Covers(deadline) && !sh.space.layout.Pinned(h)
 }
 
 func (sh *Shard) enqueue(hash uint64, h *Header, size int64) {

@@ -36,6 +36,10 @@ type Layout interface {
 	Size(h *Header) int64
 	// Pinned reports whether the entry is exempt from eviction.
 	Pinned(h *Header) bool
+	// Tend is the sweep's call for an entry that is due before its deadline. It must call Hasten or take the entry out.
+	Tend(sh *Shard, hash uint64, h *Header, now int64)
+	// Lost is told, under the lock, of an entry that has Expired or was Evicted.
+	Lost(h *Header, how EventType, reason string)
 }
 
 // SpaceConfig describes a namespace.
@@ -113,6 +117,11 @@ func (sp *Space) Index(hash uint64) int { return int(hash) & (len(sp.shards) - 1
 
 // Shard returns the shard for a hash, or for a shard's number.
 func (sp *Space) Shard(hash uint64) *Shard { return &sp.shards[sp.Index(hash)] }
+
+// Covers reports whether eviction may take an entry with this deadline, unless it is pinned.
+func (sp *Space) Covers(deadline int64) bool {
+	return sp.queues && (sp.config.MaxEntries > 0 || sp.store.config.Policy.Covers(deadline != Never))
+}
 
 // Touch tells eviction that the entry was used. It needs no lock.
 func (sp *Space) Touch(h *Header) { sp.store.tracker.Hit(&h.mark) }

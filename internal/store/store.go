@@ -127,7 +127,7 @@ func (s *Store) OnClose(f func()) (cancel func(), err error) {
 
 // Close stops all background work and drops the data. Every caller returns once that is done.
 func (s *Store) Close() error {
-	if s.holders.Load() > 0 && holding.onStack() {
+	if s.InHolding() {
 		return errHeld
 	}
 	s.closed.Do(func() {

@@ -36,7 +36,11 @@ func (sh *Shard) sweepBatch(now int64, buf []*Header) []*Header {
 	buf, next := sh.table.TakeDue(now, buf[:0])
 	sh.due.Store(next)
 	for _, h := range buf {
-		sh.Expire(sh.space.layout.Hash(h), h)
+		if hash := sh.space.layout.Hash(h); h.Deadline() <= now {
+			sh.Expire(hash, h)
+		} else {
+			sh.space.layout.Tend(sh, hash, h, now)
+		}
 	}
 	return buf
 }

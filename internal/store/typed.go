@@ -35,6 +35,7 @@ type Table[K comparable, V any] struct {
 	keySize   func(*K) int64 // nil if there is nothing to count
 	valueSize func(*V) int64
 	claims    []claims // by shard, under its lock
+	Listeners Listeners[K]
 }
 
 // NewTable opens a typed namespace.
@@ -68,6 +69,12 @@ func (l typedLayout[K, V]) Hash(h *Header) uint64 { return l.t.Hash(entryOf[K, V
 func (typedLayout[K, V]) Due(h *Header) int64     { return h.Deadline() }
 func (typedLayout[K, V]) Size(h *Header) int64    { return int64(h.Shape) }
 func (typedLayout[K, V]) Pinned(*Header) bool     { return false }
+
+func (typedLayout[K, V]) Tend(*Shard, uint64, *Header, int64) {} // never called: entries are due at their deadlines
+
+func (l typedLayout[K, V]) Lost(h *Header, how EventType, reason string) {
+	l.t.emit(how, entryOf[K, V](h), reason)
+}
 
 // Find returns the key's entry, even an expired one, or nil. It takes no lock.
 func (t *Table[K, V]) Find(hash uint64, key K) *Entry[K, V] {
@@ -146,16 +153,35 @@ func (t *Table[K, V]) newEntry(key K, value V, deadline int64) (*Entry[K, V], er
 
 // store puts e in the place of old, which may be nil, and releases the shard.
 func (t *Table[K, V]) store(sh *Shard, hash uint64, old, e *Entry[K, V]) (err error) {
+	var oldSize int64
+	if old != nil {
+		oldSize = int64(old.Shape)
+	}
 	size := int64(e.Shape)
-	if old == nil {
-		if err = sh.Admit(nil, &e.Header, 0, size); err == nil {
+	if t.space.store.limited && size > oldSize {
+		err = sh.Admit((*Header)(unsafe.Pointer(old)), oldSize, size, t.space.Covers(e.Deadline()))
+	}
+	if err == nil {
+		if old == nil {
 			sh.Insert(hash, &e.Header, size)
+		} else {
+			sh.Replace(hash, &old.Header, &e.Header, oldSize, size)
 		}
-	} else if err = sh.Admit(&old.Header, &e.Header, int64(old.Shape), size); err == nil {
-		sh.Replace(hash, &old.Header, &e.Header, int64(old.Shape), size)
+		t.emit(Stored, e, "set")
 	}
 	sh.Release(&e.Header)
 	return err
+}
+
+func (t *Table[K, V]) remove(sh *Shard, hash uint64, e *Entry[K, V]) {
+	sh.Remove(hash, &e.Header, int64(e.Shape))
+	t.emit(Deleted, e, "del")
+}
+
+func (t *Table[K, V]) emit(how EventType, e *Entry[K, V], reason string) {
+	if t.Listeners.Any() {
+		t.Listeners.Emit(Event[K]{how, e.Key, reason})
+	}
 }
 
 // Put stores a value until deadline.
@@ -197,7 +223,7 @@ func (t *Table[K, V]) PutIf(key K, value V, choose func(old *Entry[K, V]) (deadl
 
 // Delete removes a key, and reports whether it was there.
 func (t *Table[K, V]) Delete(hash uint64, key K) (bool, error) {
-	return t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) { sh.Remove(hash, &e.Header, int64(e.Shape)) })
+	return t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) { t.remove(sh, hash, e) })
 }
 
 // SetDeadline changes when a key expires, and returns the deadline that it had.
@@ -249,6 +275,7 @@ func (t *Table[K, V]) Clear() error {
 		t.claims[i].void()
 		sh.Unlock()
 	}
+	t.Listeners.Emit(Event[K]{Type: Cleared, Reason: "flush"})
 	return nil
 }
 

@@ -1,0 +1,130 @@
+package keyspace
+
+import (
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/packed"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// OpenAs is Open for a command on one kind of collection, which it puts in Cell: an empty one if the key is missing.
+// It fails with ErrWrongType if the key holds another kind.
+//
+// With Write the command may edit Cell, after Reserve if it adds anything. Close then stores it, and deletes the key
+// if it is empty. Edits are not taken back outside Handle.Atomically, so a command checks everything before the first.
+func (k *Key) OpenAs(h Handle, name string, kind cell.Kind, access Access) error {
+	if err := k.Open(h, name, access); err != nil {
+		return err
+	}
+	switch e := k.entry; {
+	case e == nil:
+		k.Cell.Packed = packed.Open(nil, prefixSize(name))
+	case kindOf(e) != kind:
+		err := errs.ErrWrongType
+		k.Close(&err)
+		return err
+	case isBoxed(e):
+		if k.Cell.Large = boxOf(e).value; access == Write {
+			k.Cell.Rec = k.beginEdit()
+		}
+	default:
+		if k.Cell.Packed = listOf(e, name); access == Write && k.tx != nil {
+			k.Cell.Packed.Lend() // the edit goes to a copy, and undoing it is a swap
+		}
+	}
+	if access == Write {
+		k.editing = kind
+	}
+	return nil
+}
+
+// Reserve returns ErrOutOfMemory unless the key may grow by about growth bytes.
+func (k *Key) Reserve(growth int64) error {
+	if !k.ks.store.Limited() {
+		return nil
+	}
+	if k.entry == nil {
+		growth += int64(prefixSize(k.name))
+	}
+	return k.admit(sizeOf(k.entry)+growth, k.Deadline())
+}
+
+// beginEdit returns the recorder for edits of the key's boxed value. endEdit must follow.
+func (k *Key) beginEdit() *change.Recorder {
+	if k.tx == nil {
+		return nil
+	}
+	rec := &k.tx.recorder
+	k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: boxOf(k.entry).size, inverses: len(rec.Inverses)})
+	return rec
+}
+
+func endEdit(sh *store.Shard, hash uint64, e *store.Header) {
+	b := boxOf(e)
+	b.charge(sh, boxSize(b.key)+b.value.Size())
+	hastenParts(sh, hash, e)
+}
+
+func (b *box) charge(sh *store.Shard, size int64) {
+	sh.Resize(&b.Header, size-b.size)
+	b.size = size
+}
+
+func hastenParts(sh *store.Shard, hash uint64, e *store.Header) {
+	if due := partsDue(e); due != store.Never {
+		sh.Hasten(hash, e, due)
+	}
+}
+
+// settle makes the key hold what Cell does. A command that failed creates nothing.
+func (k *Key) settle(failed bool) {
+	c := &k.Cell
+	switch {
+	case c.Empty():
+		if k.Delete() {
+			k.Notify("del")
+		}
+	case k.entry != nil && isBoxed(k.entry):
+		endEdit(k.shard, k.hash, k.entry)
+	case failed:
+	case c.Large != nil:
+		k.swap(newBox(k.name, c.Large, k.Deadline()))
+	case !holds(k.entry, c.Packed):
+		k.swap(newPacked(k.name, k.editing, c.Packed, k.Deadline()))
+	}
+}
+
+// Store replaces whatever the key holds, and its TTL, with a collection that was built in a Cell of its own, and
+// reports that with Notify. An empty one deletes the key. The key must have been opened with Open.
+func (k *Key) Store(kind cell.Kind, c *cell.Cell, reason string) (err error) {
+	switch {
+	case c.Empty():
+		if k.Delete() {
+			k.Notify("del")
+		}
+		return nil
+	case c.Large != nil:
+		err = k.put(newBox(k.name, c.Large, store.Never))
+	default:
+		err = k.put(newPacked(k.name, kind, c.Packed.CopyTo(prefixSize(k.name)), store.Never))
+	}
+	if err == nil {
+		k.Notify(reason)
+	}
+	return err
+}
+
+// expireParts takes out the parts of an entry that have expired, and reports whether any are left.
+func (ks *Keyspace) expireParts(sh *store.Shard, hash uint64, e *store.Header, now int64) bool {
+	b := boxOf(e)
+	if partsOf(e).Expire(nil, now) {
+		ks.announce(hash, store.Event[string]{Type: store.Stored, Key: b.key, Reason: "hexpired"})
+	}
+	if b.value.Empty() {
+		sh.Expire(hash, e)
+		return false
+	}
+	endEdit(sh, hash, e)
+	return true
+}

@@ -1,0 +1,168 @@
+// Package packed is the form of a small collection: its strings end to end in one block without pointers.
+//
+//	prefix | used: 2 bytes | count and the lent bit: 2 bytes | length, bytes | length, bytes | ... | free
+//
+// Lengths are uvarints. The prefix is the owner's, who keeps its own header and key there, so a whole small key is one
+// allocation. An element is addressed by its offset, from 0 to End.
+//
+// Elements are changed in place, so the strings that At gives are views, valid until the next Splice. To give one to a
+// user, call Keep or Lend.
+package packed
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unsafe"
+
+	"github.com/seawall/seawall/internal/heap"
+)
+
+const (
+	// MaxBytes is the most that the elements of a list may take. Past it, a collection takes its large form.
+	MaxBytes = 8 << 10
+
+	metaSize = 4
+	lentBit  = 1 << 15
+	// lendLimit is the size up to which copying the block at the next write costs about what copying an element does.
+	lendLimit = 512
+)
+
+// List is a view of a block. The zero List is empty.
+type List struct {
+	block  []byte // nil until the first Splice
+	prefix int
+}
+
+// Open returns the list that begins prefix bytes into block. If block is nil the list is empty, and the block that it
+// allocates will leave that room.
+func Open(block []byte, prefix int) List { return List{block, prefix} }
+
+// Block returns the list's block. After a Splice it may be a new one, whose prefix is zeros.
+func (l *List) Block() []byte { return l.block }
+
+func (l *List) meta(at int) int {
+	if l.block == nil {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint16(l.block[l.prefix+at:]))
+}
+
+// End returns the offset after the last element.
+func (l *List) End() int { return l.meta(0) }
+
+// Len returns the number of elements.
+func (l *List) Len() int { return l.meta(2) &^ lentBit }
+
+// Bytes returns a view of the encoded elements.
+func (l *List) Bytes() string {
+	end := l.End()
+	if end == 0 {
+		return ""
+	}
+	return unsafe.String(&l.block[l.prefix+metaSize], end)
+}
+
+// Cost returns the bytes that these strings would take in a list.
+func Cost(elements ...string) (n int) {
+	for _, s := range elements {
+		n += (bits.Len(uint(len(s))|1)+6)/7 + len(s)
+	}
+	return n
+}
+
+// Fits reports whether the list stays within MaxBytes if these strings are added.
+func (l *List) Fits(elements ...string) bool { return l.End()+Cost(elements...) <= MaxBytes }
+
+// span decodes the length at offset. None is above MaxBytes, so it has one byte or two.
+func span(data string, offset int) (start, end int) {
+	n := int(data[offset])
+	if n < 0x80 {
+		return offset + 1, offset + 1 + n
+	}
+	return offset + 2, offset + 2 + (n&0x7f | int(data[offset+1])<<7)
+}
+
+// At returns a view of the element at offset, and the offset of the next.
+func (l *List) At(offset int) (element string, next int) {
+	data := l.Bytes()
+	start, end := span(data, offset)
+	if start == end {
+		return "", end // not a pointer past the block
+	}
+	return data[start:end], end
+}
+
+// Skip returns the offset n elements after offset.
+func (l *List) Skip(offset, n int) int {
+	data := l.Bytes()
+	for range n {
+		_, offset = span(data, offset)
+	}
+	return offset
+}
+
+// Find returns the offset of the first element equal to s among every stride-th, or End and false.
+func (l *List) Find(s string, stride int) (offset int, found bool) {
+	data := l.Bytes()
+	for offset < len(data) {
+		start, end := span(data, offset)
+		// Names in one collection mostly differ at their end.
+		if end-start == len(s) && (s == "" || data[end-1] == s[len(s)-1] && data[start:end] == s) {
+			return offset, true
+		}
+		offset = end
+		for range stride - 1 {
+			_, offset = span(data, offset)
+		}
+	}
+	return offset, false
+}
+
+// Lend makes every view of the block valid for good: the next Splice will work on a copy.
+func (l *List) Lend() {
+	if l.block != nil && !l.lent() {
+		l.block[l.prefix+3] |= lentBit >> 8
+	}
+}
+
+func (l *List) lent() bool { return l.meta(2)&lentBit != 0 }
+
+// Keep turns one view into a string that is valid for good, in whichever way is cheaper for a command that only reads.
+func (l *List) Keep(view string) string {
+	if l.End() > lendLimit {
+		return strings.Clone(view)
+	}
+	l.Lend()
+	return view
+}
+
+// Splice replaces the n elements at offset with these, which must not be views of the list and must fit.
+func (l *List) Splice(offset, n int, elements ...string) {
+	old, from, to := l.Bytes(), l.Skip(offset, n), offset+Cost(elements...)
+	used, count := to+len(old)-from, l.Len()-n+len(elements)
+	start := l.prefix + metaSize
+	if size := start + used; size > len(l.block) || l.lent() || size < len(l.block)/2 && used > 0 {
+		// Size classes are an eighth or so apart, which is all the headroom that so short a block needs.
+		l.block = make([]byte, heap.Round(size))
+		copy(l.block[start:], old[:offset])
+		copy(l.block[start+to:], old[from:])
+	} else if to != from {
+		copy(l.block[start+to:], old[from:])
+	}
+	at := start + offset
+	for _, s := range elements {
+		at += binary.PutUvarint(l.block[at:], uint64(len(s)))
+		at += copy(l.block[at:], s)
+	}
+	binary.LittleEndian.PutUint32(l.block[l.prefix:], uint32(count<<16|used))
+}
+
+// CopyTo returns a list with the same elements, in a new block with room for prefix.
+func (l *List) CopyTo(prefix int) List {
+	data := l.Bytes()
+	block := make([]byte, heap.Round(prefix+metaSize+len(data)))
+	binary.LittleEndian.PutUint32(block[prefix:], uint32(l.Len()<<16|len(data)))
+	copy(block[prefix+metaSize:], data)
+	return List{block, prefix}
+}

@@ -1,0 +1,54 @@
+package types
+
+import (
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// Blocking has the commands that can wait. A seawall.Cache embeds it, and a transaction does not.
+//
+// Waiters on a key are served first come, first served. A call ends with its context's error, and has then taken
+// nothing.
+type Blocking keyspace.Handle
+
+func (c Commands) openAs(k *keyspace.Key, key string, kind cell.Kind, access keyspace.Access) error {
+	return k.OpenAs(keyspace.Handle(c), key, kind, access)
+}
+
+// cells returns the collections at keys, to be read only. It is called inside atomically, and they are valid until that
+// ends or one of the keys is changed.
+func (c Commands) cells(keys []string, kind cell.Kind) (cells []cell.Cell, err error) {
+	cells = make([]cell.Cell, len(keys))
+	for i, key := range keys {
+		var k keyspace.Key
+		if err := c.openAs(&k, key, kind, keyspace.Read); err != nil {
+			return nil, err
+		}
+		cells[i] = k.Cell
+		k.Close(&err)
+	}
+	return cells, err
+}
+
+// store replaces whatever is at key with a collection built in a Cell of its own, or deletes the key if that is empty.
+func (c Commands) store(key string, kind cell.Kind, result *cell.Cell, reason string) (err error) {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Write); err != nil {
+		return err
+	}
+	defer k.Close(&err)
+	return k.Store(kind, result, reason)
+}
+
+// measure checks the strings that a command would add to a collection against the limit on a value's size, and returns
+// about how much they would take there, at overhead bytes each beyond their own.
+func measure(overhead int, elements ...string) (growth int64, err error) {
+	for _, s := range elements {
+		if err := store.CheckSize("element", int64(len(s))); err != nil {
+			return 0, err
+		}
+		growth += int64(len(s) + overhead)
+	}
+	return growth, nil
+}
