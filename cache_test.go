@@ -39,11 +39,11 @@ func TestBadOptionsAreNamed(t *testing.T) {
 
 func TestKeysAndValuesOfEveryLengthComeBack(t *testing.T) {
 	c := cachetest.Open(t, seawall.Options{MaxMemory: 64 << 20})
-	for _, keyLen := range []int{0, 1, 16, 8191, 8192, 70_000} {
+	for _, keyLen := range []int{0, 1, 16, 8190, 8191, 8192, 70_000} {
 		for _, valueLen := range []int{0, 1, 16, 65_535, 65_536, 1 << 20} {
 			k, v := strings.Repeat("k", keyLen), strings.Repeat("\x00", valueLen)
 			require.NoError(t, c.Set(k, v, 0))
-			require.True(t, must(c.Get(k)) == v, "key of %d, value of %d", keyLen, valueLen)
+			require.Equal(t, v, must(c.Get(k)), "key of %d, value of %d", keyLen, valueLen)
 		}
 	}
 }

@@ -174,7 +174,8 @@ func TestReadersNeverMissAStableEntry(t *testing.T) {
 	)
 	for range 2 {
 		readers.Go(func() {
-			for !stop.Load() && assert.False(t, slices.ContainsFunc(stable, func(e *item) bool { return !f.has(e) })) {
+			for ok := true; ok && !stop.Load(); {
+				ok = assert.False(t, slices.ContainsFunc(stable, func(e *item) bool { return !f.has(e) }))
 			}
 		})
 	}

@@ -32,7 +32,7 @@ type Source struct {
 func (s *Source) Init(clock expire.Clock) {
 	s.start = clock.Now()
 	// Inside testing/synctest, times have no monotonic reading and pass at no fixed rate.
-	if _, system := clock.(expire.System); !system || s.start == s.start.Round(0) {
+	if _, system := clock.(expire.System); !system || s.start == s.start.Round(0) { //nolint:staticcheck // Equal ignores that reading
 		s.other = clock
 	}
 }
