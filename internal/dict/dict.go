@@ -1,0 +1,176 @@
+// Package dict is what large hashes and sets have in common: a table of names and values, and random samples.
+package dict
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"unsafe"
+
+	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/table"
+)
+
+// One seed serves the process, so that a cursor stays good when its collection is replaced by a copy.
+var seed = maphash.MakeSeed()
+
+// Hash returns the hash of a name.
+func Hash(name string) uint64 { return maphash.String(seed, name) }
+
+// A block is the first byte of one allocation without pointers, which never changes:
+//
+//	name's length: 1 byte | value's: 1 byte                   | name | value
+//	0xff                  | name's: 4 bytes | value's: 4 bytes | name | value
+//
+// Strings that point into a block keep it alive. An empty one must not point at its end, which is the next object.
+type block byte
+
+const (
+	longMark    = 0xff
+	shortHeader = 2
+	longHeader  = 9
+	// The allocator puts smaller objects together, and frees them only together.
+	minBlock = 16
+)
+
+func blockSize(name, value string) int {
+	header := shortHeader
+	if max(len(name), len(value)) >= longMark {
+		header = longHeader
+	}
+	return max(minBlock, header+len(name)+len(value))
+}
+
+func newBlock(name, value string) *block {
+	b := make([]byte, 0, blockSize(name, value))
+	if max(len(name), len(value)) < longMark {
+		b = append(b, byte(len(name)), byte(len(value)))
+	} else {
+		b = binary.LittleEndian.AppendUint32(append(b, longMark), uint32(len(name)))
+		b = binary.LittleEndian.AppendUint32(b, uint32(len(value)))
+	}
+	b = append(append(b, name...), value...)
+	return (*block)(&b[0])
+}
+
+func (b *block) pair() (name, value string) {
+	head := unsafe.Slice((*byte)(b), longHeader)
+	start, nameLen, valueLen := shortHeader, int(head[0]), int(head[1])
+	if nameLen == longMark {
+		start, nameLen, valueLen = longHeader, int(binary.LittleEndian.Uint32(head[1:])), int(binary.LittleEndian.Uint32(head[5:]))
+	}
+	// Slicing a string to nothing does not move its pointer.
+	all := unsafe.String((*byte)(b), start+nameLen+valueLen)
+	return all[start : start+nameLen], all[start+nameLen:]
+}
+
+func (b *block) name() string {
+	name, _ := b.pair()
+	return name
+}
+
+func weight(name, value string) int64 { return int64(heap.Round(blockSize(name, value))) }
+
+type untimed struct{}
+
+func (untimed) Hash(b *block) uint64 { return Hash(b.name()) }
+func (untimed) Due(*block) int64     { return expire.Never }
+
+// Dict maps names to values. It copies the strings it is given, and those it gives are valid for good.
+type Dict struct {
+	table  table.Table[block]
+	blocks int64 // their bytes
+}
+
+// New returns an empty Dict.
+func New() *Dict {
+	d := new(Dict)
+	d.table.Init(untimed{})
+	return d
+}
+
+// Len returns the number of names.
+func (d *Dict) Len() int { return d.table.Len() }
+
+// Size returns the heap that the Dict holds.
+func (d *Dict) Size() int64 {
+	const fixed = 128 // the Dict and its table's directory
+	return fixed + d.table.Bytes() + d.blocks
+}
+
+func (d *Dict) find(hash uint64, name string) (b *block, value string) {
+	if b = d.table.Find(hash, nil); b == nil {
+		return nil, ""
+	}
+	if found, value := b.pair(); found == name {
+		return b, value
+	}
+	if b = d.table.Find(hash, func(b *block) bool { return b.name() == name }); b != nil {
+		_, value = b.pair()
+	}
+	return b, value
+}
+
+// Get returns the value of name.
+func (d *Dict) Get(name string) (value string, found bool) {
+	b, value := d.find(Hash(name), name)
+	return value, b != nil
+}
+
+// Put gives name a value, and returns the one it had.
+func (d *Dict) Put(name, value string) (old string, found bool) {
+	return d.put(name, value, expire.Never)
+}
+
+func (d *Dict) put(name, value string, due int64) (old string, found bool) {
+	hash := Hash(name)
+	was, old := d.find(hash, name)
+	b := newBlock(name, value)
+	if d.blocks += weight(name, value); was == nil {
+		d.table.Insert(hash, b, due)
+		return "", false
+	}
+	d.blocks -= weight(name, old)
+	if d.table.Replace(hash, was, b); due != expire.Never {
+		d.table.Hasten(hash, b, due)
+	}
+	return old, true
+}
+
+// Delete removes name, and returns the value it had.
+func (d *Dict) Delete(name string) (old string, found bool) {
+	hash := Hash(name)
+	b, old := d.find(hash, name)
+	if b != nil {
+		d.table.Remove(hash, b)
+		d.blocks -= weight(name, old)
+	}
+	return old, b != nil
+}
+
+// All yields every name and value. The Dict must not change meanwhile.
+func (d *Dict) All(yield func(name, value string) bool) {
+	for b := range d.table.All {
+		if !yield(b.pair()) {
+			return
+		}
+	}
+}
+
+// CursorBits is how many low bits a cursor of Scan can fill.
+const CursorBits = table.CursorBits
+
+// Scan visits about count names and returns the next cursor. A walk begins and ends with 0, and a name that is there
+// throughout comes exactly once.
+func (d *Dict) Scan(cursor uint64, count int, visit func(name, value string)) uint64 {
+	batch := make([]*block, 0, 16)
+	for {
+		batch, cursor = d.table.Scan(cursor, batch[:0])
+		for _, b := range batch {
+			visit(b.pair())
+		}
+		if count -= max(1, len(batch)); count <= 0 || cursor == 0 {
+			return cursor
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package set
+
+import (
+	"math/rand/v2"
+	"unsafe"
+
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/dict"
+	"github.com/seawall/seawall/internal/heap"
+)
+
+const (
+	opAdd change.Op = iota
+	opRemove
+)
+
+// A cursor with this bit is in the members that are apart.
+const apartCursor = 1 << dict.CursorBits
+
+// large has each member in one of two tables, and never moves it to the other.
+type large struct {
+	short buckets
+	// apart has the members that would be costly to move when a neighbour changes, and the rare ones whose bucket was
+	// full. It is nil while there are none.
+	apart *dict.Dict
+}
+
+// newLarge returns an empty set with room for some members.
+func newLarge(members int) *large { return &large{short: newBuckets(members)} }
+
+func (l *large) len() int {
+	if l.apart == nil {
+		return l.short.len
+	}
+	return l.short.len + l.apart.Len()
+}
+
+func (l *large) isApart(member string) (found bool) {
+	if l.apart != nil {
+		_, found = l.apart.Get(member)
+	}
+	return found
+}
+
+func (l *large) has(member string) bool {
+	return l.short.has(member) || l.isApart(member)
+}
+
+func (l *large) add(rec *change.Recorder, member string) bool {
+	if l.isApart(member) {
+		return false
+	}
+	found, stored := l.short.add(member)
+	if found {
+		return false
+	}
+	if !stored {
+		if l.apart == nil {
+			l.apart = dict.New()
+		}
+		l.apart.Put(member, "")
+	}
+	record(rec, opAdd, opRemove, member)
+	return true
+}
+
+func (l *large) remove(rec *change.Recorder, member string) bool {
+	if l.isApart(member) {
+		if l.apart.Delete(member); l.apart.Len() == 0 {
+			l.apart = nil
+		}
+	} else if !l.short.remove(member) {
+		return false
+	}
+	record(rec, opRemove, opAdd, member)
+	return true
+}
+
+func record(rec *change.Recorder, redo, undo change.Op, member string) {
+	if rec != nil {
+		rec.Redo(change.Change{Op: redo, A: member})
+		rec.Undo(change.Change{Op: undo, A: member})
+	}
+}
+
+func (l *large) all(yield func(string) bool) {
+	if l.short.all(yield) && l.apart != nil {
+		l.apart.All(func(member, _ string) bool { return yield(member) })
+	}
+}
+
+func (l *large) scan(cursor uint64, count int, visit func(string)) uint64 {
+	for cursor < apartCursor {
+		if count <= 0 {
+			return cursor
+		}
+		found := 0
+		next := l.short.scan(uint32(cursor), func(member string) {
+			found++
+			visit(member)
+		})
+		if cursor, count = uint64(next), count-max(1, found); next == 0 {
+			cursor = apartCursor
+		}
+	}
+	if l.apart == nil {
+		return 0
+	}
+	if cursor = l.apart.Scan(cursor%apartCursor, count, func(member, _ string) { visit(member) }); cursor == 0 {
+		return 0
+	}
+	return apartCursor | cursor
+}
+
+func (l *large) random() string {
+	if l.apart == nil || rand.IntN(l.len()) < l.short.len {
+		return l.short.random()
+	}
+	member, _ := l.apart.Random()
+	return member
+}
+
+// Kind implements cell.Large.
+func (*large) Kind() cell.Kind { return cell.Set }
+
+// Size implements cell.Large.
+func (l *large) Size() int64 {
+	size := int64(heap.Round(int(unsafe.Sizeof(*l)))) + l.short.size()
+	if l.apart != nil {
+		size += l.apart.Size()
+	}
+	return size
+}
+
+// Empty implements cell.Large.
+func (l *large) Empty() bool { return l.len() == 0 }
+
+// Blank implements cell.Large.
+func (*large) Blank() cell.Large { return newLarge(0) }
+
+// Dump implements cell.Large.
+func (l *large) Dump(yield func(change.Change) bool) {
+	l.all(func(member string) bool { return yield(change.Change{Op: opAdd, A: member}) })
+}
+
+// Apply implements cell.Large.
+func (l *large) Apply(c change.Change) error {
+	if c.Op == opAdd && l.add(nil, c.A) || c.Op == opRemove && l.remove(nil, c.A) {
+		return nil
+	}
+	return change.ErrMalformed
+}
