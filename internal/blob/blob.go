@@ -30,6 +30,13 @@ func New(s string) *Blob { return &Blob{data: append([]byte(nil), s...)} }
 // Zeros returns a blob of n zero bytes.
 func Zeros(n int) *Blob { return &Blob{data: make([]byte, n, heap.Round(n))} }
 
+// Filled returns a blob of n bytes, which are zeros until fill writes them.
+func Filled(n int, fill func([]byte)) *Blob {
+	b := Zeros(n)
+	fill(b.data)
+	return b
+}
+
 // SizeOf returns the Size of a new blob of n bytes.
 func SizeOf(n int) int64 { return int64(unsafe.Sizeof(Blob{})) + int64(heap.Round(n)) }
 

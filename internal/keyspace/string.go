@@ -56,6 +56,15 @@ func (k *Key) SetString(value string, deadline int64) error {
 	return k.put(newInline(k.name, value, deadline))
 }
 
+// BuildString is SetString, without a deadline, for n bytes that are zeros until fill writes them. A large string is
+// built where it stays, and only if there is room for it.
+func (k *Key) BuildString(n int, fill func([]byte)) error {
+	if n > maxPayload {
+		return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, fill) })
+	}
+	return k.SetString(blob.Filled(n, fill).View(), store.Never)
+}
+
 // Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
 // for the allocator. ttl is in milliseconds, and 0 is none.
 func (h Handle) Set(key, value string, ttl int64) (err error) {
