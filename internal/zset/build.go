@@ -4,53 +4,56 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/packed"
 )
 
-// Pair is a member with its score.
-type Pair struct {
+// Pair is a member with its score. Functions take any type of this shape, so a caller's results need no copy.
+type Pair = struct {
 	Member string
 	Score  float64
 }
 
-// Sort puts pairs in the order of a sorted set.
-func Sort(pairs []Pair) {
-	slices.SortFunc(pairs, func(a, b Pair) int {
+func sorted[P ~Pair](pairs []P) []P {
+	slices.SortFunc(pairs, func(p, q P) int {
+		a, b := Pair(p), Pair(q)
 		if a.Score != b.Score {
 			return 2*one(a.Score > b.Score) - 1
 		}
 		return strings.Compare(a.Member, b.Member)
 	})
+	return pairs
 }
 
-// Fill makes an empty set hold pairs, which are in order and have no member twice.
-func (z ZSet) Fill(pairs []Pair) {
-	if len(pairs) == 0 || len(pairs) <= maxPacked && z.small().fill(pairs) {
+// Fill makes an empty cell hold pairs, which are in order and have no member twice.
+func Fill[P ~Pair](c *cell.Cell, pairs []P) {
+	if len(pairs) == 0 || len(pairs) <= maxPacked && pack(&c.Packed, pairs) {
 		return
 	}
 	l := newLarge()
-	for _, p := range pairs {
+	for _, pair := range pairs {
+		p := Pair(pair)
 		l.add(l.hash(p.Member), p.Member, p.Score)
 	}
-	z.cell.Large = l
+	c.Large = l
 }
 
-// fill reports false, and changes nothing, if the pairs do not fit.
-func (s small) fill(pairs []Pair) bool {
+// pack reports false, and changes nothing, if the pairs do not fit.
+func pack[P ~Pair](l *packed.List, pairs []P) bool {
 	var (
 		scores   strings.Builder
 		buf      [scoreSize]byte
 		elements = make([]string, 0, 2*len(pairs))
 	)
 	scores.Grow(scoreSize * len(pairs))
-	for _, p := range pairs {
-		start := scores.Len()
+	for _, pair := range pairs {
+		p, start := Pair(pair), scores.Len()
 		scores.Write(encodeScore(&buf, p.Score))
 		elements = append(elements, p.Member, scores.String()[start:])
 	}
-	if packed.Cost(elements...) > packed.MaxBytes {
+	if !l.Fits(elements...) {
 		return false
 	}
-	s.Splice(0, 0, elements...)
+	l.Splice(0, 0, elements...)
 	return true
 }

@@ -57,6 +57,9 @@ type Slot struct {
 	place uint64 // the member's hash if the set is large, and else its offset
 }
 
+// Holds reports whether the member is there with this score.
+func (s Slot) Holds(score float64) bool { return s.Found && s.Score == score }
+
 // Find looks a member up, so that a Put that depends on its score need not do so again.
 func (z ZSet) Find(member string) Slot {
 	if l := z.large(); l != nil {

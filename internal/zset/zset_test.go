@@ -164,7 +164,7 @@ func filled(n int) ZSet {
 		pairs[i] = Pair{fmt.Sprint("member:", i), float64(i)}
 	}
 	z := Of(new(cell.Cell))
-	z.Fill(pairs)
+	Fill(z.cell, pairs)
 	return z
 }
 
@@ -194,7 +194,7 @@ func TestTakesTheLargeFormPastEitherLimit(t *testing.T) {
 	assert.Len(t, audit(t, z.large()), maxPacked+1)
 
 	z = Of(new(cell.Cell))
-	z.Fill([]Pair{{strings.Repeat("x", packed.MaxBytes), 1}})
+	Fill(z.cell, []Pair{{strings.Repeat("x", packed.MaxBytes), 1}})
 	assert.NotNil(t, z.large())
 }
 
