@@ -109,6 +109,14 @@ func (k *Key) Now() int64 {
 	return k.now
 }
 
+// Now returns the time in Unix milliseconds. It stands still during a transaction.
+func (h Handle) Now() int64 {
+	if h.tx != nil {
+		return h.tx.now
+	}
+	return h.ks.store.Now()
+}
+
 // Exists reports whether the key has a value. Edits of Cell do not count before Close.
 func (k *Key) Exists() bool { return k.entry != nil }
 
