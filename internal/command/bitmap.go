@@ -1,0 +1,5 @@
+package command
+
+var bitmapCommands = []Command{}
+
+var bitmapMessages = []message{}

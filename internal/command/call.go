@@ -1,0 +1,106 @@
+package command
+
+import (
+	"strconv"
+
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/types"
+)
+
+// Call is what a command runs with. A caller sets the exported fields but Args, and uses one Call for command after
+// command.
+type Call struct {
+	DB     types.Commands // a cache's or a transaction's
+	Waiter *Waiter        // nil if the command may not block, as in a transaction
+	Reply  Reply
+	Args   []string // with the command's name; they never change, and may be retained
+
+	command *Command
+	rest    []string // the arguments that next has not returned
+	err     error    // the first failure in reading arguments
+	start   int      // of the command's reply in Reply.Buf
+}
+
+// now returns the time in Unix milliseconds.
+func (c *Call) now() int64 { return keyspace.Handle(c.DB).Now() }
+
+// The methods below take the results of a typed command, and reply with them. If they return an error, that takes the
+// place of what they wrote.
+
+func (c *Call) replyOK(err error) error {
+	c.Reply.OK()
+	return err
+}
+
+func (c *Call) replyInt(n int64, err error) error {
+	c.Reply.Int(n)
+	return err
+}
+
+func (c *Call) replyBool(b bool, err error) error {
+	c.Reply.Bool(b)
+	return err
+}
+
+// replyBulk replies with a null for ErrNotFound.
+func (c *Call) replyBulk(s string, err error) error {
+	if err != nil {
+		return c.replyNull(err)
+	}
+	c.Reply.Bulk(s)
+	return nil
+}
+
+// replyDouble replies with a null for ErrNotFound.
+func (c *Call) replyDouble(f float64, err error) error {
+	if err != nil {
+		return c.replyNull(err)
+	}
+	c.Reply.Double(f)
+	return nil
+}
+
+// replyNull replies with a null for ErrNotFound, and returns any other error.
+func (c *Call) replyNull(err error) error {
+	if !missing(err) {
+		return err
+	}
+	c.Reply.Null()
+	return nil
+}
+
+// replyNullArray is replyNull with a null array.
+func (c *Call) replyNullArray(err error) error {
+	if !missing(err) {
+		return err
+	}
+	c.Reply.NullArray()
+	return nil
+}
+
+func (c *Call) replyStrings(all []string, err error) error {
+	c.Reply.Strings(all)
+	return err
+}
+
+func (c *Call) replyMaybes(all []types.Maybe[string], err error) error {
+	c.Reply.Array(len(all))
+	for _, s := range all {
+		c.writeMaybe(s)
+	}
+	return err
+}
+
+func (c *Call) writeMaybe(s types.Maybe[string]) {
+	if s.OK {
+		c.Reply.Bulk(s.Value)
+	} else {
+		c.Reply.Null()
+	}
+}
+
+// writeCursor begins the reply of a scan. An array of what was found must follow.
+func (c *Call) writeCursor(cursor uint64) {
+	c.Reply.Array(2)
+	c.Reply.Bulk(strconv.FormatUint(cursor, 10))
+}

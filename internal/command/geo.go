@@ -1,0 +1,5 @@
+package command
+
+var geoCommands = []Command{}
+
+var geoMessages = []message{}

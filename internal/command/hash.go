@@ -1,0 +1,5 @@
+package command
+
+var hashCommands = []Command{}
+
+var hashMessages = []message{}

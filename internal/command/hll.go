@@ -1,0 +1,5 @@
+package command
+
+var hllCommands = []Command{}
+
+var hllMessages = []message{}

@@ -1,0 +1,5 @@
+package command
+
+var listCommands = []Command{}
+
+var listMessages = []message{}

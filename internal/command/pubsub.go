@@ -1,0 +1,5 @@
+package command
+
+var pubsubCommands = []Command{}
+
+var pubsubMessages = []message{}

@@ -1,0 +1,150 @@
+package command
+
+import (
+	"strconv"
+
+	"github.com/seawall/seawall/internal/num"
+)
+
+// Reply appends replies to Buf. An aggregate's method writes its header, and the caller then writes its elements.
+type Reply struct {
+	Buf   []byte
+	RESP3 bool
+}
+
+func (r *Reply) header(kind byte, n int64) {
+	if uint64(n) < 10 {
+		r.Buf = append(r.Buf, kind, '0'+byte(n), '\r', '\n')
+		return
+	}
+	r.Buf = append(strconv.AppendInt(append(r.Buf, kind), n, 10), '\r', '\n')
+}
+
+func (r *Reply) line(s string) { r.Buf = append(append(r.Buf, s...), '\r', '\n') }
+
+// either writes the line that the protocol calls for.
+func (r *Reply) either(resp2, resp3 string) {
+	if r.RESP3 {
+		r.line(resp3)
+	} else {
+		r.line(resp2)
+	}
+}
+
+// text writes a line that may quote a client, so it turns line breaks into spaces.
+func (r *Reply) text(kind byte, s string) {
+	r.Buf = append(r.Buf, kind)
+	for i := range len(s) {
+		b := s[i]
+		if b == '\r' || b == '\n' {
+			b = ' '
+		}
+		r.Buf = append(r.Buf, b)
+	}
+	r.line("")
+}
+
+// OK writes the simple string OK.
+func (r *Reply) OK() { r.Buf = append(r.Buf, "+OK\r\n"...) }
+
+// Simple writes a simple string.
+func (r *Reply) Simple(s string) { r.text('+', s) }
+
+// Error writes an error, whose text begins with its code.
+func (r *Reply) Error(text string) { r.text('-', text) }
+
+// Int writes an integer.
+func (r *Reply) Int(n int64) { r.header(':', n) }
+
+// Bool writes the integer 1 or 0.
+func (r *Reply) Bool(b bool) {
+	if b {
+		r.Int(1)
+	} else {
+		r.Int(0)
+	}
+}
+
+// Bulk writes a binary-safe string.
+func (r *Reply) Bulk(s string) {
+	r.header('$', int64(len(s)))
+	r.line(s)
+}
+
+// Null writes the absence of a string.
+func (r *Reply) Null() { r.either("$-1", "_") }
+
+// NullArray writes the absence of an array.
+func (r *Reply) NullArray() { r.either("*-1", "_") }
+
+// Array begins n elements.
+func (r *Reply) Array(n int) { r.header('*', int64(n)) }
+
+// Map begins n keys, each followed by its value. In RESP2 that is a flat array.
+func (r *Reply) Map(n int) {
+	if r.RESP3 {
+		r.header('%', int64(n))
+	} else {
+		r.Array(2 * n)
+	}
+}
+
+// Set begins n members. In RESP2 that is an array.
+func (r *Reply) Set(n int) {
+	if r.RESP3 {
+		r.header('~', int64(n))
+	} else {
+		r.Array(n)
+	}
+}
+
+// Pairs begins n pairs, each of which begins with [Reply.Pair]: an array of arrays, but in RESP2 a flat one.
+func (r *Reply) Pairs(n int) {
+	if !r.RESP3 {
+		n *= 2
+	}
+	r.Array(n)
+}
+
+// Pair begins the two elements of one of [Reply.Pairs].
+func (r *Reply) Pair() {
+	if r.RESP3 {
+		r.Array(2)
+	}
+}
+
+// Double writes a number as Redis prints a score. In RESP2 that is a string.
+func (r *Reply) Double(f float64) {
+	var buf [32]byte
+	r.DoubleText(string(num.AppendDouble(buf[:0], f)))
+}
+
+// DoubleText is [Reply.Double] for a number that is printed already.
+func (r *Reply) DoubleText(s string) {
+	if r.RESP3 {
+		r.Buf = append(r.Buf, ',')
+		r.line(s)
+	} else {
+		r.Bulk(s)
+	}
+}
+
+// Verbatim writes plain text for people to read. In RESP2 that is a string.
+func (r *Reply) Verbatim(s string) {
+	if !r.RESP3 {
+		r.Bulk(s)
+		return
+	}
+	const format = "txt:"
+	r.header('=', int64(len(format)+len(s)))
+	r.Buf = append(r.Buf, format...)
+	r.line(s)
+}
+
+// Strings writes an array of strings.
+func (r *Reply) Strings(all []string) {
+	r.Array(len(all))
+	for _, s := range all {
+		r.Bulk(s)
+	}
+}

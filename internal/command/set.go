@@ -1,0 +1,5 @@
+package command
+
+var setCommands = []Command{}
+
+var setMessages = []message{}

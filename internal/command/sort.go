@@ -1,0 +1,5 @@
+package command
+
+var sortCommands = []Command{}
+
+var sortMessages = []message{}

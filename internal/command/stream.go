@@ -1,0 +1,5 @@
+package command
+
+var streamCommands = []Command{}
+
+var streamMessages = []message{}

@@ -1,0 +1,180 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Flags describe a command to whatever runs it.
+type Flags uint16
+
+// The flags. All but WholeKeyspace are Redis's.
+const (
+	Write         Flags = 1 << iota // may change a key
+	ReadOnly                        // reads keys and changes none
+	DenyOOM                         // may take more memory
+	Fast                            // takes constant or logarithmic time
+	Blocking                        // may wait
+	PubSub                          // is about channels
+	WholeKeyspace                   // may use keys that it does not name, so a transaction must hold them all
+)
+
+// KeyRange is where a command's keys are among its arguments, of which its name is number 0. A negative Last counts
+// from the end. The zero value is no keys.
+type KeyRange struct{ First, Last, Step int }
+
+var (
+	oneKey  = KeyRange{1, 1, 1}
+	twoKeys = KeyRange{1, 2, 1}
+	allKeys = KeyRange{1, -1, 1}
+)
+
+// Command is an entry of the table.
+type Command struct {
+	Name  string // in lower case; a subcommand's is like "xgroup|create"
+	Arity int    // the number of arguments with the name, or the negative of their least number
+	Flags Flags
+	Keys  KeyRange
+	// FindKeys is for keys that Keys cannot describe. It returns all the keys, or nil if the arguments are malformed.
+	FindKeys    func(args []string) []string
+	Subcommands []Command
+	Run         func(*Call) error // nil if there are Subcommands
+
+	messages []message // of its family
+}
+
+// KeysOf returns the keys among args, which have the command's arity. The caller must not change the result.
+func (c *Command) KeysOf(args []string) []string {
+	if c.FindKeys != nil {
+		return c.FindKeys(args)
+	}
+	first, last := c.Keys.First, c.Keys.Last
+	if last < 0 {
+		last += len(args)
+	}
+	if c.Keys.Step == 1 {
+		return args[first : last+1 : last+1]
+	}
+	var keys []string
+	for i := first; first > 0 && i <= last; i += c.Keys.Step {
+		keys = append(keys, args[i])
+	}
+	return keys
+}
+
+// Table finds commands by name. It never changes, and is safe for concurrent use.
+type Table struct {
+	commands []Command
+	slots    [1024]*Command // open addressing, mostly empty
+}
+
+// NewTable returns the table of the data commands, and of any extra ones.
+func NewTable(extra ...Command) *Table {
+	t := &Table{}
+	t.add(stringCommands, nil)
+	t.add(keyCommands, nil)
+	t.add(hashCommands, hashMessages)
+	t.add(setCommands, setMessages)
+	t.add(listCommands, listMessages)
+	t.add(sortCommands, sortMessages)
+	t.add(zsetCommands, zsetMessages)
+	t.add(geoCommands, geoMessages)
+	t.add(hllCommands, hllMessages)
+	t.add(bitmapCommands, bitmapMessages)
+	t.add(streamCommands, streamMessages)
+	t.add(pubsubCommands, pubsubMessages)
+	t.add(extra, nil)
+	for i := range t.commands {
+		*t.slot(t.commands[i].Name) = &t.commands[i]
+	}
+	return t
+}
+
+func (t *Table) add(commands []Command, messages []message) {
+	for _, c := range commands {
+		c.messages, c.Subcommands = messages, slices.Clone(c.Subcommands)
+		for i := range c.Subcommands {
+			c.Subcommands[i].messages = messages
+		}
+		t.commands = append(t.commands, c)
+	}
+}
+
+// slot returns where the command of that name is, or would go.
+func (t *Table) slot(name string) **Command {
+	var hash uint32
+	for i := range len(name) {
+		hash = 31*hash + uint32(name[i]|0x20)
+	}
+	for ; ; hash++ {
+		if slot := &t.slots[hash%uint32(len(t.slots))]; *slot == nil || is(name, (*slot).Name) {
+			return slot
+		}
+	}
+}
+
+// Commands returns every entry. The caller must not change them.
+func (t *Table) Commands() []Command { return t.commands }
+
+// Lookup returns the command of that name, in any case, or nil.
+func (t *Table) Lookup(name string) *Command { return *t.slot(name) }
+
+// Find returns the command or subcommand that args, which are not empty, call. It fails with an [Error] if there is
+// none or the number of arguments is wrong.
+func (t *Table) Find(args []string) (*Command, error) {
+	c := t.Lookup(args[0])
+	if c == nil {
+		return nil, errUnknownCommand(args)
+	}
+	if len(c.Subcommands) > 0 && len(args) > 1 {
+		i := slices.IndexFunc(c.Subcommands, func(sub Command) bool { return is(args[1], sub.Name[len(c.Name)+1:]) })
+		if i < 0 {
+			return nil, errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(c.Name))
+		}
+		c = &c.Subcommands[i]
+	}
+	if len(args) < -c.Arity || c.Arity > 0 && len(args) != c.Arity {
+		return nil, errArity(c.Name)
+	}
+	return c, nil
+}
+
+// Do finds and runs the command that args call, and appends its reply to call.Reply. If that is an error, Do also
+// returns it.
+func (t *Table) Do(call *Call, args []string) error {
+	c, err := t.Find(args)
+	if err != nil {
+		call.Reply.Error(err.Error())
+		return err
+	}
+	return c.Do(call, args)
+}
+
+// Do is [Table.Do] for the command that [Table.Find] returned for args.
+func (c *Command) Do(call *Call, args []string) error {
+	call.Args, call.rest, call.command, call.err, call.start = args, args[1:], c, nil, len(call.Reply.Buf)
+	err := c.Run(call)
+	call.Args, call.rest = nil, nil // an idle connection does not keep its last arguments alive
+	if err != nil {
+		call.Reply.Buf = call.Reply.Buf[:call.start]
+		call.Reply.Error(c.messageFor(err))
+	}
+	return err
+}
+
+const maxQuoted = 128
+
+func errUnknownCommand(args []string) error {
+	var shown []byte
+	for _, arg := range args[1:] {
+		if len(shown) >= maxQuoted {
+			break
+		}
+		shown = fmt.Appendf(shown, "'%s' ", quoted(arg, maxQuoted-len(shown)))
+	}
+	return errorf("ERR unknown command '%s', with args beginning with: %s", quoted(args[0], maxQuoted), shown)
+}
+
+// quoted returns what Redis shows of an argument in a message that has room for limit bytes.
+func quoted(arg string, limit int) string { return cString(arg[:min(len(arg), limit)]) }

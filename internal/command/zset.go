@@ -1,0 +1,5 @@
+package command
+
+var zsetCommands = []Command{}
+
+var zsetMessages = []message{}
