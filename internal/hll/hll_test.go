@@ -1,0 +1,107 @@
+package hll
+
+import (
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seawall/seawall/internal/errs"
+)
+
+func count(t *testing.T, b []byte) int64 {
+	t.Helper()
+	b[staleAt] |= staleBit
+	n, _, err := Count(string(b))
+	require.NoError(t, err)
+	return n
+}
+
+func TestBothFormsHoldTheHighestRanks(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for _, spread := range []int{40, 700, registers} {
+		var want Union
+		b, start := []byte(Empty), r.IntN(2)*(registers-spread)
+		for i := range 4000 {
+			index, rank := start+r.IntN(spread), uint8(1+r.IntN(3)+r.IntN(1000)/999*(i/100+8))
+			want.ranks[index] = max(want.ranks[index], rank)
+			var err error
+			b, err = raise(b, index, rank)
+			require.NoError(t, err)
+			if i%50 == 0 {
+				var got Union
+				require.NoError(t, got.Add(string(b)))
+				require.Equal(t, want.ranks, got.ranks)
+				require.Equal(t, want.Count(), count(t, b))
+				require.True(t, len(b) <= maxSparseSize || len(b) == denseSize)
+			}
+		}
+	}
+}
+
+func TestARankTooHighForARunMakesItDense(t *testing.T) {
+	for rank, want := range map[uint8]bool{maxRunRank: false, maxRunRank + 1: true} {
+		b, err := raise([]byte(Empty), registers-1, rank)
+		require.NoError(t, err)
+		assert.Equal(t, want, IsDense(string(b)))
+		assert.EqualValues(t, 1, count(t, b))
+	}
+}
+
+func TestStandardErrorIsAsStated(t *testing.T) {
+	const trials = 60
+	squares := map[int]float64{100: 0, 5000: 0, 40_000: 0, 150_000: 0}
+	for trial := range uint64(trials) {
+		var u Union
+		element := make([]byte, 0, 20)
+		for n := uint64(1); n <= 150_000; n++ {
+			index, rank := observe(string(strconv.AppendUint(element, trial<<20|n, 36)))
+			u.ranks[index] = max(u.ranks[index], rank)
+			if n%100 != 0 {
+				continue
+			}
+			if _, ok := squares[int(n)]; ok {
+				miss := float64(u.Count())/float64(n) - 1
+				squares[int(n)] += miss * miss
+			}
+		}
+	}
+	for n, sum := range squares {
+		// The error of so few trials is itself uncertain by 9%.
+		assert.Less(t, math.Sqrt(sum/trials), 0.0081*1.18, "at %d elements", n)
+	}
+}
+
+func TestCheckRefusesOtherStrings(t *testing.T) {
+	header := Empty[:headerSize]
+	for _, s := range []string{"", header[:15], "HYLX" + Empty[4:], "HYLL\x02" + Empty[5:], "HYLL\x00" + Empty[5:]} {
+		assert.ErrorIs(t, Check(s), errs.ErrNotHLL, "%q", s)
+	}
+}
+
+func TestFullRegistersDoNotOverflowTheCount(t *testing.T) {
+	assert.EqualValues(t, int64(math.MaxInt64), count(t, []byte("HYLL\x00"+strings.Repeat("\xff", denseSize-5))))
+}
+
+func TestDamagedRunsAreAnErrorOrAnAnswer(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	elements := make([]string, 300)
+	for i := range elements {
+		elements[i] = strconv.Itoa(i)
+	}
+	for range 1000 {
+		b, _ := AddSparse(Empty, elements[:1+r.IntN(len(elements))])
+		b[headerSize+r.IntN(len(b)-headerSize)] = byte(r.Uint32())
+		s := string(b[:len(b)-r.IntN(2)*r.IntN(len(b)-headerSize+1)])
+		_, _, countErr := Count(s)
+		require.Equal(t, countErr, new(Union).Add(s))
+		if _, err := AddSparse(s, elements); err != nil {
+			require.ErrorIs(t, err, errs.ErrCorruptHLL)
+			require.Error(t, countErr)
+		}
+	}
+}
