@@ -52,3 +52,22 @@ func measure(overhead int, elements ...string) (growth int64, err error) {
 	}
 	return growth, nil
 }
+
+// readCell returns what read makes of the collection at key, which is empty if the key is missing.
+func readCell[T any](c Commands, key string, kind cell.Kind, read func(cell.Cell) (T, error)) (result T, err error) {
+	var k keyspace.Key
+	if err := c.openAs(&k, key, kind, keyspace.Read); err != nil {
+		return result, err
+	}
+	defer k.Close(&err)
+	return read(k.Cell)
+}
+
+// reserveFor checks the strings that a command would add to the collection of k, and makes sure of room for them.
+func reserveFor(k *keyspace.Key, overhead int, elements ...string) error {
+	growth, err := measure(overhead, elements...)
+	if err != nil {
+		return err
+	}
+	return k.Reserve(growth)
+}

@@ -221,6 +221,13 @@ func (s Set) Random() string {
 	return keep(&s.cell.Packed, rand.IntN(s.Len()))
 }
 
+// Pop removes and returns a Random member.
+func (s Set) Pop() string {
+	member := s.Random()
+	s.Remove(member)
+	return member
+}
+
 // keep returns the i-th element.
 func keep(list *packed.List, i int) string {
 	member, _ := list.At(list.Skip(0, i))
