@@ -23,11 +23,8 @@ type ZAddArgs struct {
 
 // check returns about how much the members would take if all were added.
 func (a ZAddArgs) check(members ...Z) (growth int64, err error) {
-	switch {
-	case a.NX && a.XX:
-		return 0, errs.ErrZAddNXAndXX
-	case a.GT && a.LT, a.NX && (a.GT || a.LT):
-		return 0, errs.ErrZAddDirection
+	if a.NX && (a.XX || a.GT || a.LT) || a.GT && a.LT {
+		return 0, fmt.Errorf("%w: NX goes with none of XX, GT and LT, and GT not with LT", errs.ErrInvalid)
 	}
 	for _, m := range members {
 		if math.IsNaN(m.Score) {

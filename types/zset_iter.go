@@ -66,7 +66,7 @@ func (w *zsetWalk) next(c Commands, key string) (batch []Z, err error) {
 		first, last = to-int(n), from
 	}
 	if w.given == 0 {
-		w.final = zsetViews(z, last, last+1, false)[0]
+		w.final = zsetAt(z, last)
 	}
 	batch = zsetViews(z, first, first+int(n), reverse)
 	w.latest, w.given = batch[n-1], w.given+n

@@ -31,6 +31,15 @@ func zsetViews(z zset.ZSet, from, to int, reverse bool) []Z {
 	return pairs
 }
 
+// zsetAt returns the member with this rank, as a view.
+func zsetAt(z zset.ZSet, rank int) (pair Z) {
+	z.Walk(rank, rank+1, false, func(member string, score float64) bool {
+		pair = Z{member, score}
+		return false
+	})
+	return pair
+}
+
 // ZRange returns the members in a span, and none if the key is missing.
 func (c Commands) ZRange(key string, span ZSpan) (members []string, err error) {
 	var k keyspace.Key

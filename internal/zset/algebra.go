@@ -91,7 +91,7 @@ func Union[P ~Pair](inputs []Input, aggregate Aggregate) []P {
 			pairs = append(pairs, P{member, score})
 		}
 	}
-	return sorted(pairs)
+	return Sorted(pairs)
 }
 
 // Common yields the members of every input, in no fixed order. It reorders inputs.
@@ -116,7 +116,7 @@ func Inter[P ~Pair](inputs []Input, aggregate Aggregate) (pairs []P) {
 		pairs = append(pairs, P{member, score})
 		return true
 	})
-	return sorted(pairs)
+	return Sorted(pairs)
 }
 
 // Diff returns the members that only the first input has, in order and with their scores there.
@@ -142,5 +142,5 @@ func Diff[P ~Pair](inputs []Input, _ Aggregate) (pairs []P) {
 			pairs = append(pairs, P{member, score})
 		}
 	}
-	return sorted(pairs)
+	return Sorted(pairs)
 }

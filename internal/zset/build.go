@@ -14,7 +14,8 @@ type Pair = struct {
 	Score  float64
 }
 
-func sorted[P ~Pair](pairs []P) []P {
+// Sorted puts pairs in the order of a sorted set, and returns them.
+func Sorted[P ~Pair](pairs []P) []P {
 	slices.SortFunc(pairs, func(p, q P) int {
 		a, b := Pair(p), Pair(q)
 		if a.Score != b.Score {

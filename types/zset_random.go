@@ -1,0 +1,38 @@
+package types
+
+import (
+	"math/rand/v2"
+
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/zset"
+)
+
+// ZRandMember returns a member, each with the same chance. It returns ErrNotFound if the key is missing.
+func (c Commands) ZRandMember(key string) (string, error) {
+	picks, err := c.ZRandMemberWithScores(key, 1)
+	if err != nil {
+		return "", err
+	}
+	if len(picks) == 0 {
+		return "", errs.ErrNotFound
+	}
+	return picks[0].Member, nil
+}
+
+// ZRandMemberN returns up to count different members, drawn with equal chances: none if the key is missing. A negative
+// count draws exactly that many and allows repeats; beyond 2^24 it is ErrTooLarge.
+func (c Commands) ZRandMemberN(key string, count int64) ([]string, error) {
+	return zsetMembers(c.ZRandMemberWithScores(key, count))
+}
+
+// ZRandMemberWithScores is [Commands.ZRandMemberN] with each member's score.
+func (c Commands) ZRandMemberWithScores(key string, count int64) ([]Z, error) {
+	return readCell(c, key, cell.SortedSet, func(in cell.Cell) ([]Z, error) {
+		z := zset.Of(&in)
+		z.Lend()
+		all := func() []Z { return zsetViews(z, 0, z.Len(), false) }
+		return dict.Sample(z.Len(), count, all, func() Z { return zsetAt(z, rand.IntN(z.Len())) })
+	})
+}
