@@ -1,0 +1,241 @@
+package stream
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/seawall/seawall/internal/heap"
+)
+
+// A chunk is full where a node of Redis is by default.
+const (
+	maxSlots  = 100
+	maxWeight = 4096
+)
+
+// A chunk is a run of entries with rising IDs, of which at least one is live. Bytes of data never change once written,
+// so readers and inverses can keep views of them.
+type chunk struct {
+	data       []byte
+	base, last ID    // of the first and last slot, live or not
+	live       mask  // which slots have not been deleted
+	weight     int32 // see weight.go
+	slots      int32
+}
+
+// A mask has a bit for each slot.
+type mask [2]uint64
+
+func (m *mask) has(slot int) bool { return m[slot>>6&1]>>(slot&63)&1 != 0 }
+func (m *mask) flip(slot int)     { m[slot>>6&1] ^= 1 << (slot & 63) }
+func (m *mask) count() int64      { return int64(bits.OnesCount64(m[0]) + bits.OnesCount64(m[1])) }
+func (m *mask) encode() string    { return ID{m[0], m[1]}.encode() }
+
+// start returns the first slot that is set.
+func (m *mask) start() int {
+	if m[0] != 0 {
+		return bits.TrailingZeros64(m[0])
+	}
+	return 64 + bits.TrailingZeros64(m[1])
+}
+
+// end returns the slot after the last that is set.
+func (m *mask) end() int {
+	if m[1] != 0 {
+		return 64 + bits.Len64(m[1])
+	}
+	return bits.Len64(m[0])
+}
+
+func (m *mask) clearFirst() {
+	if m[0] != 0 {
+		m[0] &= m[0] - 1
+	} else {
+		m[1] &= m[1] - 1
+	}
+}
+
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func (c *chunk) size() int64 { return sizeOf[chunk](1) + int64(cap(c.data)) }
+
+// uvarint decodes the number that s begins with. It returns an empty rest if there is none.
+func uvarint(s string) (n uint64, rest string) {
+	for i := range len(s) {
+		if n |= uint64(s[i]&0x7f) << (7 * uint(i) & 63); s[i] < 0x80 {
+			return n, s[i+1:]
+		}
+	}
+	return 1<<64 - 1, ""
+}
+
+func uvarintSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
+
+// cutString decodes the string that s begins with. s must be well formed.
+func cutString(s string) (first, rest string) {
+	n, s := uvarint(s)
+	return s[:n], s[n:]
+}
+
+func appendString(b []byte, s string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
+}
+
+// A slot is one entry of a chunk.
+type slot struct {
+	id     ID
+	body   string
+	shared bool // the body has only values; the names are those of the first slot
+}
+
+// cutSlot decodes the slot that s begins with. Its body is empty if s is malformed.
+func cutSlot(base ID, s string) (sl slot, rest string) {
+	head, s := uvarint(s)
+	ms, s := uvarint(s)
+	seq, s := uvarint(s)
+	if ms == 0 {
+		seq += base.Seq
+	}
+	if head>>1 > uint64(len(s)) {
+		return slot{}, ""
+	}
+	return slot{ID{base.Ms + ms, seq}, s[:head>>1], head&1 != 0}, s[head>>1:]
+}
+
+// firstBody returns the names and values of the first slot.
+func (c *chunk) firstBody() string {
+	first, _ := cutSlot(c.base, view(c.data))
+	return first.body
+}
+
+// appendFields appends the names and values of one of c's slots.
+func (c *chunk) appendFields(fields []string, sl slot) []string {
+	var names, name, value string
+	if sl.shared {
+		names = c.firstBody()
+	}
+	for body := sl.body; body != ""; {
+		if sl.shared {
+			name, names = cutString(names)
+			_, names = cutString(names)
+		} else {
+			name, body = cutString(body)
+		}
+		value, body = cutString(body)
+		fields = append(fields, name, value)
+	}
+	return fields
+}
+
+// seek returns the number of the first slot whose ID is at least id, and the data from there on.
+func (c *chunk) seek(id ID) (i int, data string) {
+	for data = view(c.data); data != ""; i++ {
+		sl, rest := cutSlot(c.base, data)
+		if !sl.id.Less(id) {
+			break
+		}
+		data = rest
+	}
+	return i, data
+}
+
+// idAt returns the ID of a slot.
+func (c *chunk) idAt(i int) ID {
+	if i == int(c.slots)-1 {
+		return c.last
+	}
+	sl, data := cutSlot(c.base, view(c.data))
+	for range i {
+		sl, data = cutSlot(c.base, data)
+	}
+	return sl.id
+}
+
+func (c *chunk) hasNames(fields []string) bool {
+	names := c.firstBody()
+	for i := 0; i < len(fields); i += 2 {
+		if names == "" {
+			return false
+		}
+		name, rest := cutString(names)
+		if name != fields[i] {
+			return false
+		}
+		_, names = cutString(rest)
+	}
+	return names == ""
+}
+
+// push adds a live slot. room is the capacity to aim for if the data must grow.
+func (c *chunk) push(id ID, fields []string, room int) {
+	shared := c.slots > 0 && c.hasNames(fields)
+	c.weight += int32(c.weigh(id, fields, shared))
+	from := 0 // with shared names, only every other string is written
+	if shared {
+		from = 1
+	}
+	body := 0
+	for i := from; i < len(fields); i += 1 + from {
+		body += uvarintSize(len(fields[i])) + len(fields[i])
+	}
+	delta := ID{id.Ms - c.base.Ms, id.Seq}
+	if delta.Ms == 0 {
+		delta.Seq -= c.base.Seq
+	}
+	var buffer [3 * binary.MaxVarintLen64]byte
+	head := binary.AppendUvarint(buffer[:0], uint64(body)<<1|uint64(from))
+	head = binary.AppendUvarint(binary.AppendUvarint(head, delta.Ms), delta.Seq)
+	if need := len(c.data) + len(head) + body; need > cap(c.data) {
+		c.reallocate(max(need, min(max(room, need+len(c.data)/2), maxWeight)))
+	}
+	data := append(c.data, head...) //nolint:gocritic // it is stored below
+	for i := from; i < len(fields); i += 1 + from {
+		data = appendString(data, fields[i])
+	}
+	c.data = c.data[:len(data)]
+	c.live.flip(int(c.slots))
+	c.last = id
+	c.slots++
+}
+
+func (c *chunk) reallocate(capacity int) {
+	c.data = append(make([]byte, 0, heap.Round(capacity)), c.data...)
+}
+
+// countStrings returns how many strings s is made of, or 0 if it is malformed.
+func countStrings(s string) (count int) {
+	for ; s != ""; count++ {
+		n, rest := uvarint(s)
+		if n > uint64(len(rest)) {
+			return 0
+		}
+		s = rest[n:]
+	}
+	return count
+}
+
+// parseChunk checks data and copies it into a chunk in which every slot is live. It returns nil if it is malformed.
+func parseChunk(base ID, data string) *chunk {
+	c := &chunk{base: base}
+	var fields []string
+	for names, size := 0, len(data); data != ""; {
+		var sl slot
+		sl, data = cutSlot(base, data)
+		n := countStrings(sl.body)
+		if c.slots == 0 && sl.id == base && !sl.shared {
+			names = n / 2
+		}
+		if names == 0 || n == 0 || sl.shared && n != names || !sl.shared && n%2 != 0 {
+			return nil
+		}
+		if fields = c.appendFields(fields[:0], sl); !c.last.Less(sl.id) || c.slots > 0 && !c.accepts(fields) {
+			return nil
+		}
+		c.push(sl.id, fields, size)
+	}
+	if c.slots == 0 {
+		return nil
+	}
+	return c
+}
