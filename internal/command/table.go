@@ -72,7 +72,7 @@ type Table struct {
 // NewTable returns the table of the data commands, and of any extra ones.
 func NewTable(extra ...Command) *Table {
 	t := &Table{}
-	t.add(stringCommands, nil)
+	t.add(stringCommands, stringMessages)
 	t.add(keyCommands, nil)
 	t.add(hashCommands, hashMessages)
 	t.add(setCommands, setMessages)
