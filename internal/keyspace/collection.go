@@ -55,8 +55,8 @@ func (k *Key) beginEdit() *change.Recorder {
 	if k.tx == nil {
 		return nil
 	}
-	rec := &k.tx.recorder
-	k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: boxOf(k.entry).size, inverses: len(rec.Inverses)})
+	rec := k.tx.newRecorder()
+	k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: boxOf(k.entry).size, rec: rec})
 	return rec
 }
 

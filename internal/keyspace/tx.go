@@ -19,10 +19,10 @@ type Tx struct {
 	now        int64
 	lostTTL    bool // a key may have lost its TTL, and so have left eviction's reach
 	steps      []step
-	recorder   change.Recorder
+	spare      []*change.Recorder // that earlier steps are done with
 	notices    []notice
-	serving    *line   // whose waiters are being served already
-	ready      []*line // to serve once the shards are released
+	awaited    []string // by the waiter whose try this is: what it does to them is no news to other waiters
+	ready      []*line  // to serve once the shards are released
 }
 
 // A shardSet has a bit for each shard.
@@ -172,9 +172,10 @@ func (tx *Tx) commit(fn func(Handle) error) error {
 	for _, n := range tx.notices {
 		if n.call != nil {
 			n.call()
-		} else if l := tx.ks.announce(n.hash, n.event); l != nil && l != tx.serving && (len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1]) {
-			l.pending++
-			tx.ready = append(tx.ready, l)
+		} else if l := tx.ks.announce(n.hash, n.event); l != nil && !slices.Contains(tx.awaited, l.key) {
+			if l.turn = 0; len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1] {
+				tx.ready = append(tx.ready, l)
+			}
 		}
 	}
 	return err
@@ -209,14 +210,15 @@ func (tx *Tx) end() {
 	for i := range tx.held.all {
 		ks.space.Shard(uint64(i)).Unhold()
 	}
-	tx.held, tx.lostTTL, tx.serving, tx.ready = shardSet{}, false, nil, nil
+	tx.held, tx.lostTTL, tx.awaited, tx.ready = shardSet{}, false, nil, nil
 	tx.names = nameSet{names: truncate(tx.names.names, 0)}
-	tx.steps, tx.notices, tx.recorder.Inverses = truncate(tx.steps, 0), truncate(tx.notices, 0), truncate(tx.recorder.Inverses, 0)
-	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.recorder.Inverses)) <= kept {
+	tx.forget(0)
+	tx.notices = truncate(tx.notices, 0)
+	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices)) <= kept {
 		ks.txs.Put(tx)
 	}
-	for _, l := range ready {
-		ks.serve(l)
+	if ready != nil {
+		ks.serve(ready...)
 	}
 	ks.space.MakeRoom()
 }

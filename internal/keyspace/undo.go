@@ -4,17 +4,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/store"
 )
 
 // A step is one primitive change, with what it replaced.
 type step struct {
-	kind     stepKind
-	hash     uint64
-	entry    *store.Header
-	old      *store.Header // swapped: the entry before
-	was      int64         // retimed: the deadline before; edited: the size before
-	inverses int           // edited: where its own begin in the recorder
+	kind  stepKind
+	hash  uint64
+	entry *store.Header
+	old   *store.Header    // swapped: the entry before
+	was   int64            // retimed: the deadline before; edited: the size before
+	rec   *change.Recorder // edited: each has its own, as a command may edit two keys by turns
 }
 
 type stepKind uint8
@@ -43,17 +44,38 @@ func (tx *Tx) rollBack(savepoint int) {
 			sh.SetDeadline(s.hash, s.entry, s.was)
 		case edited:
 			b := boxOf(s.entry)
-			for _, c := range slices.Backward(tx.recorder.Inverses[s.inverses:]) {
+			for _, c := range slices.Backward(s.rec.Inverses) {
 				if err := b.value.Apply(c); err != nil {
 					panic(fmt.Sprintf("seawall: a %s refused its own inverse: %v", b.value.Kind(), err))
 				}
 			}
-			tx.recorder.Inverses = truncate(tx.recorder.Inverses, s.inverses)
 			// The value may be left with a little more spare room than it had. Its next edit is charged for that.
 			b.charge(sh, s.was)
 			hastenParts(sh, s.hash, s.entry)
 		}
 		sh.Publish()
+	}
+	tx.forget(savepoint)
+}
+
+func (tx *Tx) newRecorder() *change.Recorder {
+	last := len(tx.spare) - 1
+	if last < 0 {
+		return new(change.Recorder)
+	}
+	rec := tx.spare[last]
+	tx.spare = tx.spare[:last]
+	return rec
+}
+
+// forget drops the steps from savepoint on, and keeps a few of their recorders for use again.
+func (tx *Tx) forget(savepoint int) {
+	const few = 32
+	for _, s := range tx.steps[savepoint:] {
+		if s.rec != nil && len(tx.spare) < few && cap(s.rec.Inverses) <= few {
+			s.rec.Inverses = truncate(s.rec.Inverses, 0)
+			tx.spare = append(tx.spare, s.rec)
+		}
 	}
 	tx.steps = truncate(tx.steps, savepoint)
 }
