@@ -9,8 +9,8 @@ import (
 )
 
 var zsetGenerators = []generator{
-	{name: "zadd", args: zaddArgs, weight: 14},
-	{name: "zincrby", args: func(g *gen) { g.add(g.key(), g.float(), zmember(g)) }, weight: 3},
+	{name: "zadd", args: zaddArgs, weight: 14, compare: zpackedAlike},
+	{name: "zincrby", args: func(g *gen) { g.add(g.key(), g.float(), zmember(g)) }, weight: 3, compare: zpackedAlike},
 	{name: "zrem", args: zkeyAndMembers},
 	{name: "zmscore", args: zkeyAndMembers},
 	{name: "zcard", args: oneKey},
@@ -44,9 +44,9 @@ var zsetGenerators = []generator{
 	{name: "zinter", args: zcombineArgs},
 	{name: "zdiff", args: func(g *gen) { zinputKeys(g); g.maybe("WITHSCORES") }},
 	{name: "zintercard", args: func(g *gen) { zinputKeys(g); g.maybe("LIMIT", g.int()) }},
-	{name: "zunionstore", args: func(g *gen) { g.add(g.key()); zcombineArgs(g) }, weight: 2},
-	{name: "zinterstore", args: func(g *gen) { g.add(g.key()); zcombineArgs(g) }},
-	{name: "zdiffstore", args: func(g *gen) { g.add(g.key()); zinputKeys(g) }},
+	{name: "zunionstore", args: func(g *gen) { g.add(g.key()); zcombineArgs(g) }, weight: 2, compare: zpackedAlike},
+	{name: "zinterstore", args: func(g *gen) { g.add(g.key()); zcombineArgs(g) }, compare: zpackedAlike},
+	{name: "zdiffstore", args: func(g *gen) { g.add(g.key()); zinputKeys(g) }, compare: zpackedAlike},
 }
 
 // zlexKey holds members that all have one score.
@@ -127,6 +127,12 @@ func zrangeArgs(g *gen) {
 		g.add("BYLEX")
 	}
 	g.maybe("REV")
+}
+
+// zpackedAlike has Redis pack members about as long as Seawall does, since only the large form keeps a score of -0.
+func zpackedAlike(p pair, args []string) (got, want value) {
+	p.redis.Do("CONFIG", "SET", "zset-max-listpack-value", "8000")
+	return p.both(args...)
 }
 
 // zifSpecified leaves out lex ranges of a key, argument at, whose scores differ.

@@ -76,8 +76,7 @@ func start(t testing.TB, program string) string {
 // launch takes the server's own word that it listens, so that a test never talks to a stranger on that port.
 func launch(t testing.TB, program, addr string) (log string, ready bool) {
 	host, port, _ := strings.Cut(addr, ":")
-	server := exec.CommandContext(t.Context(), program, "--bind", host, "--port", port, "--dir", t.TempDir(), "--save", "",
-		"--zset-max-listpack-value", "8000") // about where Seawall changes form, which shows in whether a score of -0 is kept
+	server := exec.CommandContext(t.Context(), program, "--bind", host, "--port", port, "--dir", t.TempDir(), "--save", "")
 	out, err := server.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
