@@ -47,13 +47,6 @@ func AppendDouble(dst []byte, f float64) []byte {
 	return appendScaled(dst, digits, scale)
 }
 
-func shortDigits(buf []byte, f float64) (digits []byte, scale int) {
-	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-	scale, _ = strconv.Atoi(exponent)
-	digits = append(buf, strings.Replace(mantissa, ".", "", 1)...)
-	return digits, scale - len(digits) + 1
-}
-
 // appendScaled prints digits × 10^scale, with an exponent only where Redis uses one.
 func appendScaled(dst, digits []byte, scale int) []byte {
 	const zeros = "0000000"
