@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/lock"
+	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/types"
 )
@@ -18,10 +20,12 @@ import (
 // KeepTTL is the TTL that keeps the one that the key has.
 const KeepTTL = types.KeepTTL
 
-// Cache is a store of keys, maps and loaders. It is safe for concurrent use.
+// Cache is a store of keys, maps, loaders, channels and locks. It is safe for concurrent use.
 type Cache struct {
 	types.Commands
 	types.Blocking
+	types.Feeds
+	*types.Locks
 }
 
 // Open returns an empty cache. The caller must Close it.
@@ -30,11 +34,16 @@ func Open(options Options) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := keyspace.New(store.New(config), slices.Clone(options.Pin))
+	s := store.New(config)
+	keys, err := keyspace.New(s, keyspace.Config{Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{types.Commands(keys), types.Blocking(keys)}, nil
+	locks, err := lock.New(s)
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{types.Commands(keys), types.Blocking(keys), types.Feeds(keys), (*types.Locks)(locks)}, nil
 }
 
 func (c *Cache) keys() keyspace.Handle { return keyspace.Handle(c.Commands) }

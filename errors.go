@@ -19,6 +19,12 @@ var (
 	ErrReentrant = errs.ErrReentrant
 	// ErrConflict means that a watched key has changed, so the transaction did not run.
 	ErrConflict = errs.ErrConflict
-	// ErrClosed means that the cache was closed.
+	// ErrLocked means that a lock has another owner.
+	ErrLocked = errs.ErrLocked
+	// ErrLeaseLost means that a lease has expired or was released, so its lock may have another owner.
+	ErrLeaseLost = errs.ErrLeaseLost
+	// ErrBacklog means that a subscription or a queue of events was ended because its receiver fell too far behind.
+	ErrBacklog = errs.ErrBacklog
+	// ErrClosed means that the cache, or the part of it that was called, was closed.
 	ErrClosed = errs.ErrClosed
 )

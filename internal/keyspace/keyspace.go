@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -22,6 +23,8 @@ type Keyspace struct {
 	seed  maphash.Seed
 	pins  []string
 	txs   sync.Pool
+
+	broker *pubsub.Broker
 
 	allShards shardSet
 	lines     []lines // by shard, under its lock
@@ -40,11 +43,24 @@ type Handle struct {
 	generation uint64 // of tx, which is used again after it ends
 }
 
-// New opens the keyspace of a store. Keys that begin with one of pins are never evicted.
-func New(s *store.Store, pins []string) (Handle, error) {
-	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: pins, closing: make(chan struct{})}
+// Config describes a keyspace.
+type Config struct {
+	Name   string   // differs from that of the store's other keyspaces
+	Pins   []string // keys that begin with one of these are never evicted
+	Broker *pubsub.Broker
+	// Internal is for the cache's own state: every key is pinned, and there is one shard.
+	Internal bool
+}
+
+// New opens a keyspace in a store.
+func New(s *store.Store, config Config) (Handle, error) {
+	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
+	space := store.SpaceConfig{Kind: "keyspace", Name: config.Name}
+	if config.Internal {
+		ks.pins, space.MaxEntries = []string{""}, 1 // that limit sizes the space, and pinned keys do not count against it
+	}
 	var err error
-	if ks.space, err = s.NewSpace(store.SpaceConfig{Kind: "keyspace"}, (*layout)(ks)); err != nil {
+	if ks.space, err = s.NewSpace(space, (*layout)(ks)); err != nil {
 		return Handle{}, err
 	}
 	ks.lines = make([]lines, ks.space.Shards())
@@ -57,6 +73,20 @@ func New(s *store.Store, pins []string) (Handle, error) {
 
 // Store returns the store that the keyspace is in.
 func (h Handle) Store() *store.Store { return h.ks.store }
+
+// InTx reports whether the handle is a transaction's.
+func (h Handle) InTx() bool { return h.tx != nil }
+
+// Broker returns the cache's channels, unless the cache is closed or the handle's transaction has ended.
+func (h Handle) Broker() (*pubsub.Broker, error) {
+	if h.tx != nil {
+		return h.ks.broker, h.check()
+	}
+	if h.ks.space.Closed() {
+		return nil, errs.ErrClosed
+	}
+	return h.ks.broker, nil
+}
 
 func (ks *Keyspace) hash(key string) uint64 { return maphash.String(ks.seed, key) }
 

@@ -16,6 +16,7 @@ const (
 	Expired
 	Evicted
 	Cleared // every key of the namespace; the event has no key
+	Ended   // a typed namespace was closed; the event has no key
 )
 
 // Event is a committed change of one key.
@@ -26,10 +27,10 @@ type Event[K comparable] struct {
 }
 
 // Listeners are the functions that hear of a namespace's events. They are called under a shard's lock, in the order
-// of each key's changes, so they only queue the event.
+// of each key's changes, so they only queue the event. One that returns false is removed.
 type Listeners[K comparable] struct {
 	mu  sync.Mutex
-	all atomic.Pointer[[]*func(Event[K])] // nil if there are none
+	all atomic.Pointer[[]*func(Event[K]) bool] // nil if there are none
 }
 
 // Any reports whether anybody listens.
@@ -38,11 +39,13 @@ func (l *Listeners[K]) Any() bool { return l.all.Load() != nil }
 // Emit calls every listener.
 func (l *Listeners[K]) Emit(event Event[K]) {
 	for _, f := range l.list() {
-		(*f)(event)
+		if !(*f)(event) {
+			l.remove(f)
+		}
 	}
 }
 
-func (l *Listeners[K]) list() []*func(Event[K]) {
+func (l *Listeners[K]) list() []*func(Event[K]) bool {
 	if all := l.all.Load(); all != nil {
 		return *all
 	}
@@ -50,17 +53,19 @@ func (l *Listeners[K]) list() []*func(Event[K]) {
 }
 
 // Add makes f a listener until remove is called. A call of f that has begun may outlast that.
-func (l *Listeners[K]) Add(f func(Event[K])) (remove func()) {
+func (l *Listeners[K]) Add(f func(Event[K]) bool) (remove func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.all.Store(new(append(slices.Clip(l.list()), &f)))
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if rest := slices.DeleteFunc(slices.Clone(l.list()), func(other *func(Event[K])) bool { return other == &f }); len(rest) > 0 {
-			l.all.Store(&rest)
-		} else {
-			l.all.Store(nil)
-		}
+	return func() { l.remove(&f) }
+}
+
+func (l *Listeners[K]) remove(f *func(Event[K]) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if rest := slices.DeleteFunc(slices.Clone(l.list()), func(other *func(Event[K]) bool) bool { return other == f }); len(rest) > 0 {
+		l.all.Store(&rest)
+	} else {
+		l.all.Store(nil)
 	}
 }

@@ -196,6 +196,9 @@ func (t *Table[K, V]) Put(hash uint64, key K, value V, deadline int64) error {
 	if err != nil {
 		return err
 	}
+	if t.Listeners.Any() { // they must hear that the old value had expired
+		return t.store(sh, hash, t.live(sh, hash, key), e)
+	}
 	return t.store(sh, hash, t.Find(hash, key), e)
 }
 
@@ -232,6 +235,11 @@ func (t *Table[K, V]) SetDeadline(key K, deadline int64) (old int64, found bool,
 	found, err = t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) {
 		old = e.Deadline()
 		sh.SetDeadline(hash, &e.Header, deadline)
+		if deadline != Never {
+			t.emit(Stored, e, "expire")
+		} else if old != Never {
+			t.emit(Stored, e, "persist")
+		}
 	})
 	return old, found, err
 }
@@ -306,7 +314,10 @@ func (t *Table[K, V]) Each(yield func(*Entry[K, V]) bool) error {
 }
 
 // Close drops the entries and frees the name.
-func (t *Table[K, V]) Close() { t.space.Close() }
+func (t *Table[K, V]) Close() {
+	t.space.Close()
+	t.Listeners.Emit(Event[K]{Type: Ended})
+}
 
 // Closed reports whether the table or its store was closed.
 func (t *Table[K, V]) Closed() bool { return t.space.Closed() }

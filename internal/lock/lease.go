@@ -1,0 +1,121 @@
+// Package lock has a cache's named locks.
+//
+// Their state is string keys in a keyspace of their own, all pinned:
+//
+//	"lock:" + name   the owner's token, until the lease ends
+//	"fence"          the last fencing number of any lock, as 8 bytes, big-endian
+//
+// Who waits is not part of that state: see Table.
+package lock
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/store"
+)
+
+const (
+	keyPrefix = "lock:"
+	fenceKey  = "fence"
+)
+
+// Lease implements types.Lease.
+type Lease struct {
+	table       *Table
+	name, token string
+	fence       int64
+}
+
+func checkTTL(ttl time.Duration) error {
+	if ttl <= 0 {
+		return fmt.Errorf("%w: a lease's TTL must be positive, not %v", errs.ErrInvalid, ttl)
+	}
+	return nil
+}
+
+// take gives a free lock a new owner. For one that is held it returns no lease, and the holder's deadline.
+func (t *Table) take(name string, ttl time.Duration) (lease *Lease, heldUntil int64, err error) {
+	key := keyPrefix + name
+	err = t.keys.Atomically([]string{key, fenceKey}, func(h keyspace.Handle) (err error) {
+		var k keyspace.Key
+		if err := k.Open(h, key, keyspace.Peek); err != nil {
+			return err
+		}
+		defer k.Close(&err)
+		if k.Exists() {
+			heldUntil = k.Deadline()
+			return nil
+		}
+		lease = &Lease{table: t, name: name, token: rand.Text()}
+		if lease.fence, err = nextFence(h); err != nil {
+			return err
+		}
+		return k.SetString(lease.token, k.Now()+store.Millis(ttl))
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return lease, heldUntil, nil
+}
+
+// nextFence is never below the time in microseconds, so the numbers also rise across a restart that forgot the last.
+func nextFence(h keyspace.Handle) (fence int64, err error) {
+	var k keyspace.Key
+	if err := k.Open(h, fenceKey, keyspace.Peek); err != nil {
+		return 0, err
+	}
+	defer k.Close(&err)
+	var raw [8]byte
+	if last, err := k.View(); err == nil {
+		copy(raw[:], last)
+	}
+	fence = max(int64(binary.BigEndian.Uint64(raw[:]))+1, k.Now()*1000)
+	binary.BigEndian.PutUint64(raw[:], uint64(fence))
+	return fence, k.SetString(string(raw[:]), store.Never)
+}
+
+// Token returns the owner's token.
+func (l *Lease) Token() string { return l.token }
+
+// Fence returns the fencing number.
+func (l *Lease) Fence() int64 { return l.fence }
+
+// Renew makes the lease end ttl from now.
+func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
+	if err := checkTTL(ttl); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return l.change(func(k *keyspace.Key) { k.SetDeadline(k.Now() + store.Millis(ttl)) })
+}
+
+// Unlock frees the lock, whether or not the context has ended.
+func (l *Lease) Unlock(context.Context) error {
+	return l.change(func(k *keyspace.Key) { k.Delete() })
+}
+
+// change edits the lock's key if the lease still holds it, and then attends to those who wait. No edit needs room.
+func (l *Lease) change(edit func(*keyspace.Key)) (err error) {
+	t := l.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.serve(l.name)
+	var k keyspace.Key
+	if err := k.Open(t.keys, keyPrefix+l.name, keyspace.Peek); err != nil {
+		return err
+	}
+	defer k.Close(&err)
+	if token, err := k.View(); err != nil || token != l.token {
+		return fmt.Errorf("%w: lock %.64q", errs.ErrLeaseLost, l.name)
+	}
+	edit(&k)
+	return nil
+}
