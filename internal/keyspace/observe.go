@@ -14,9 +14,10 @@ type line struct {
 	key     string
 	hash    uint64
 	watches map[*Watch]struct{}
-	waiters []*waiter // in the order of arrival
+	waiters []*waiter // in the order of arrival; the first is not over
+	gone    int       // of the waiters, those that are over
 	eager   int       // of the waiters, those that hear of the key's end
-	pending int       // changes whose writer has yet to serve the waiters
+	turn    uint64    // waiters that arrived before this have had their turn since the key changed
 }
 
 // lines are those of one shard.
@@ -69,9 +70,8 @@ func (k *Key) notify(reason string) {
 	}
 	if k.tx != nil {
 		k.tx.notices = append(k.tx.notices, notice{hash: k.hash, event: event})
-	} else if l := k.ks.announce(k.hash, event); l != nil && k.ready == nil {
-		l.pending++
-		k.ready = l
+	} else if l := k.ks.announce(k.hash, event); l != nil {
+		l.turn, k.ready = 0, l
 	}
 }
 
