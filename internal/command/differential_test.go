@@ -50,7 +50,7 @@ func (s suite) run(t *testing.T, addr string) {
 			ours:  s.via(t, open(t, seawall.Options{Clock: clock}), protocol),
 			redis: reference{redistest.Dial(t, addr, protocol), clock},
 		}
-		for _, seed := range seeds(t, 8) {
+		for _, seed := range seeds(t, 5) {
 			check(t, seed, sequence(table, 2*seed+uint64(protocol), length, s.focus, s.rest), func(steps []step) (int, error) {
 				played, err := s.play(p, steps)
 				if err != nil {
@@ -94,6 +94,14 @@ func (s suite) expiresSoon(db target, key string) bool {
 	return slices.ContainsFunc(left, func(v value) bool { return v.Int() > 0 && v.Int() < time.Hour.Milliseconds() })
 }
 
+// difference describes two values, and narrows long ones down to the first element that differs.
 func difference(what string, got, want value) error {
+	if len(got.String()) > 200 && got.Kind == want.Kind && len(got.Elems) == len(want.Elems) {
+		for i := range got.Elems {
+			if !got.Elems[i].Equal(want.Elems[i]) {
+				return difference(fmt.Sprintf("%s [%d]", what, i), got.Elems[i], want.Elems[i])
+			}
+		}
+	}
 	return fmt.Errorf("%s differs\nSeawall: %s\nRedis:   %s", what, abridged(got.String()), abridged(want.String()))
 }

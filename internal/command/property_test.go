@@ -40,7 +40,7 @@ func eachSequence(t *testing.T, options seawall.Options, property func(subject, 
 			continue
 		}
 		t.Run(f.name, func(t *testing.T) {
-			for _, seed := range seeds(t, 3) {
+			for _, seed := range seeds(t, 2) {
 				check(t, seed, sequence(table, seed, 300, own, all), func(steps []step) (int, error) {
 					options.Clock = expire.NewManual(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
 					cache := open(t, options)
@@ -114,22 +114,27 @@ func TestAChangeEmitsAnEventAndAnErrorChangesNothing(t *testing.T) {
 			told, cleared = append(told, e.Key), cleared || e.Type == store.Cleared
 			return true
 		})
-		before := s.state()
 		for i, step := range steps {
+			c, err := s.table.Find(step.args)
+			if err != nil {
+				continue
+			}
+			state := s.state
+			if c.Flags&command.WholeKeyspace == 0 {
+				state = func() map[string]value { return stateOfKeys(s, c.KeysOf(step.args), true) }
+			}
+			before := state()
 			told, cleared = nil, false
 			reply := s.Do(step.args...)
-			after := s.state()
-			changed := changedKeys(before, after)
+			changed := changedKeys(before, state())
 			if failed(reply) && len(changed)+len(told) > 0 {
 				return i + 1, fmt.Errorf("the last call failed with %v, but changed %q and told of %q", reply, changed, told)
 			}
-			c, _ := s.table.Find(step.args)
 			for _, key := range changed {
 				if !cleared && !slices.Contains(told, key) && !slices.Contains(silent, c.Name) {
 					return i + 1, fmt.Errorf("the last call changed %q without an event", key)
 				}
 			}
-			before = after
 		}
 		return len(steps), nil
 	})

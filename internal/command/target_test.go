@@ -3,6 +3,7 @@ package command_test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"slices"
 	"strconv"
 	"testing"
@@ -38,7 +39,25 @@ func newDirect(t *testing.T, db types.Commands, protocol int) *direct {
 }
 
 func directRoute(t *testing.T, cache *seawall.Cache, protocol int) target {
-	return newDirect(t, cache.Commands, protocol)
+	d := newDirect(t, cache.Commands, protocol)
+	if protocol == 3 {
+		return impatient{d, cache.Blocking}
+	}
+	return d
+}
+
+// impatient runs blocking commands in their waiting form, and times them out as soon as they would sleep. In RESP3,
+// which has one null, the replies are then those of a transaction.
+type impatient struct {
+	*direct
+	blocking types.Blocking
+}
+
+func (i impatient) Do(args ...string) value {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	i.call.Waiter = &command.Waiter{Context: ctx, Blocking: i.blocking, BeforeWait: func() { cancel(seawall.ErrNotFound) }}
+	return i.direct.Do(args...)
 }
 
 func (d *direct) Do(args ...string) value {
@@ -66,8 +85,12 @@ func open(t testing.TB, options seawall.Options) *seawall.Cache {
 
 // stateOf returns the type, deadline and contents of every key. With fieldTTLs it has the deadlines of fields too.
 func stateOf(db target, fieldTTLs bool) map[string]value {
+	return stateOfKeys(db, db.Do("KEYS", "*").Strings(), fieldTTLs)
+}
+
+func stateOfKeys(db target, keys []string, fieldTTLs bool) map[string]value {
 	state := map[string]value{}
-	for _, key := range db.Do("KEYS", "*").Strings() {
+	for _, key := range keys {
 		kind := db.Do("TYPE", key)
 		parts := []value{kind, db.Do("PEXPIRETIME", key)}
 		switch kind.Text {
