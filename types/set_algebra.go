@@ -15,11 +15,17 @@ var errNoSets = fmt.Errorf("%w: at least one key of a set is needed", errs.ErrIn
 func (c Commands) SInter(keys ...string) ([]string, error) { return setCombine(c, keys, set.Inter) }
 
 // SUnion returns the members that any of the sets at keys has. A missing key is an empty set, and no keys are ErrInvalid.
-func (c Commands) SUnion(keys ...string) ([]string, error) { return setCombine(c, keys, set.Union) }
+func (c Commands) SUnion(keys ...string) ([]string, error) {
+	members, err := setCombine(c, keys, set.Union)
+	return set.Order(members), err
+}
 
 // SDiff returns the members of the first set that none of the others has. A missing key is an empty set, and no keys
 // are ErrInvalid.
-func (c Commands) SDiff(keys ...string) ([]string, error) { return setCombine(c, keys, set.Diff) }
+func (c Commands) SDiff(keys ...string) ([]string, error) {
+	members, err := setCombine(c, keys, set.Diff)
+	return set.Order(members), err
+}
 
 // SInterCard returns how many members [Commands.SInter] would, but stops at limit unless that is 0. A negative limit is
 // ErrInvalid.

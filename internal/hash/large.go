@@ -28,7 +28,8 @@ func (l *large) put(rec *change.Recorder, field, value string, deadline int64) (
 	old, found := l.fields.Put(field, value)
 	was := l.deadlines.Put(field, deadline)
 	if rec != nil {
-		rec.Redo(change.Change{Op: opPut, A: field, B: value, N: deadline})
+		stored, _ := l.fields.Get(field) // not value, so that a caller can keep that on its stack
+		rec.Redo(change.Change{Op: opPut, A: field, B: stored, N: deadline})
 		if found {
 			rec.Undo(change.Change{Op: opPut, A: field, B: old, N: was})
 		} else {

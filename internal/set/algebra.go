@@ -33,7 +33,25 @@ func Common(sets []cell.Cell) iter.Seq[string] {
 }
 
 // Inter returns the members that Common yields.
-func Inter(sets []cell.Cell) []string { return slices.Collect(Common(sets)) }
+func Inter(sets []cell.Cell) []string {
+	common := Common(sets)
+	members := make([]string, 0, min(Of(&sets[0]).Len(), firstBatch))
+	for member := range common {
+		members = push(members, member)
+	}
+	return members
+}
+
+// firstBatch is the room that a result of unknown size begins with.
+const firstBatch = 64
+
+// push is append, but always doubles: growing by a quarter would copy a large result five times over.
+func push(members []string, member string) []string {
+	if len(members) == cap(members) {
+		members = slices.Grow(members, len(members))
+	}
+	return append(members, member)
+}
 
 // Union returns the members of one or more sets, each once. It reorders sets.
 func Union(sets []cell.Cell) []string {
@@ -44,7 +62,7 @@ func Union(sets []cell.Cell) []string {
 		}
 	}
 	first, seen := Of(&sets[0]), Of(new(cell.Cell))
-	members := first.Members()
+	members := first.appendTo(make([]string, 0, first.Len()+Of(&sets[len(sets)-1]).Len()))
 	for i := 1; i < len(sets); i++ {
 		other, last := Of(&sets[i]), i == len(sets)-1
 		members = slices.Grow(members, other.Len())
@@ -54,7 +72,7 @@ func Union(sets []cell.Cell) []string {
 			}
 		}
 	}
-	return ordered(members)
+	return members
 }
 
 // Diff returns the members of the first set that no other has. It reorders the others.
@@ -69,19 +87,19 @@ func Diff(sets []cell.Cell) []string {
 	if int64(first.Len())*int64(len(others)-1) > unitingCost*total {
 		others = []cell.Cell{*Build(Union(others))}
 	}
-	var members []string
+	members := make([]string, 0, min(first.Len(), firstBatch))
 	for member := range first.All {
 		if every(others, member, false) {
-			members = append(members, member)
+			members = push(members, member)
 		}
 	}
-	return ordered(members)
+	return members
 }
 
-// ordered puts a few integers in ascending order, which is how Redis answers with them.
-func ordered(members []string) []string {
-	if numbers, ok := sortedInts(members); ok && len(numbers) > 1 {
-		return Of(buildInts(numbers)).Members()
+// Order puts a few integers in ascending order, which is how Redis answers with a union or a difference of them.
+func Order(members []string) []string {
+	if numbers, ok := parseInts(members); ok && !slices.IsSorted(numbers) {
+		return Of(buildInts(numbers)).appendTo(members[:0])
 	}
 	return members
 }

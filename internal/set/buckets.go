@@ -39,14 +39,37 @@ type page struct {
 	lens   [pageLen]uint8 // so that a random draw that misses touches no block
 }
 
-func newBuckets(members int) buckets {
-	b := buckets{count: members/splitLoad + 1}
+// newBuckets returns a table of distinct members, and the rest that it has no place for. It sorts them by bucket first,
+// so that it writes each bucket once.
+func newBuckets(members []string) (b buckets, rest []string) {
+	b.count = len(members)/splitLoad + 1
 	b.pages = make([]*page, (b.count+pageLen-1)/pageLen)
 	for i := range b.pages {
 		b.pages[i] = new(page)
 	}
-	return b
+	// Each bucket has a chain of its members' indexes, counted from 1.
+	heads, links := make([]int, b.count), make([]int, len(members))
+	for at, member := range slices.Backward(members) {
+		i := b.index(dict.Hash(member))
+		links[at], heads[i] = heads[i], at+1
+	}
+	bucket := make([]string, 0, maxBucket)
+	for i, at := range heads {
+		for bucket = bucket[:0]; at != 0; at = links[at-1] {
+			if member := members[at-1]; admits(len(bucket), member) {
+				bucket = append(bucket, member)
+			} else {
+				rest = append(rest, member)
+			}
+		}
+		b.rewrite(i, bucket)
+	}
+	b.len = len(members) - len(rest)
+	return b, rest
 }
+
+// admits reports whether a bucket of n members can take another.
+func admits(n int, member string) bool { return n < maxBucket && len(member) <= maxShort }
 
 func (b *buckets) size() int64 {
 	pages := len(b.pages) * heap.Round(int(unsafe.Sizeof(page{})))
@@ -88,7 +111,7 @@ func (b *buckets) add(member string) (found, stored bool) {
 	i := b.index(dict.Hash(member))
 	list := b.open(i)
 	end, found := list.Find(member, 1)
-	if found || list.Len() == maxBucket || len(member) > maxShort {
+	if found || !admits(list.Len(), member) {
 		return found, false
 	}
 	list.Splice(end, 0, member)

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
-	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -38,10 +37,11 @@ func (x ints) at(i int) int64 {
 // search returns the index of n, or the one it would have.
 func (x ints) search(n int64) (i int, found bool) {
 	for end := x.len(); i < end; {
-		switch middle := (i + end) / 2; {
-		case x.at(middle) == n:
+		middle := (i + end) >> 1
+		switch there := x.at(middle); {
+		case there == n:
 			return middle, true
-		case x.at(middle) < n:
+		case there < n:
 			i = middle + 1
 		default:
 			end = middle
@@ -114,8 +114,8 @@ func (x ints) all(yield func(string) bool) {
 	}
 }
 
-// sortedInts returns the values of members, if they can be packed as integers.
-func sortedInts(members []string) (numbers []int64, ok bool) {
+// parseInts returns the values of members, if they can be packed as integers.
+func parseInts(members []string) (numbers []int64, ok bool) {
 	if len(members) > maxInts {
 		return nil, false
 	}
@@ -124,9 +124,11 @@ func sortedInts(members []string) (numbers []int64, ok bool) {
 		if err != nil {
 			return nil, false
 		}
+		if numbers == nil {
+			numbers = make([]int64, 0, len(members))
+		}
 		numbers = append(numbers, n)
 	}
-	slices.Sort(numbers)
 	return numbers, true
 }
 

@@ -26,8 +26,15 @@ type large struct {
 	apart *dict.Dict
 }
 
-// newLarge returns an empty set with room for some members.
-func newLarge(members int) *large { return &large{short: newBuckets(members)} }
+// newLarge returns the set of these distinct members.
+func newLarge(members []string) *large {
+	short, rest := newBuckets(members)
+	l := &large{short: short}
+	for _, member := range rest {
+		l.add(nil, member)
+	}
+	return l
+}
 
 func (l *large) len() int {
 	if l.apart == nil {
@@ -137,7 +144,7 @@ func (l *large) Size() int64 {
 func (l *large) Empty() bool { return l.len() == 0 }
 
 // Blank implements cell.Large.
-func (*large) Blank() cell.Large { return newLarge(0) }
+func (*large) Blank() cell.Large { return newLarge(nil) }
 
 // Dump implements cell.Large.
 func (l *large) Dump(yield func(change.Change) bool) {

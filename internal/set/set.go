@@ -142,16 +142,12 @@ func (s Set) fill(members []string) {
 		list.Splice(0, list.Len(), append(slices.Clip(members), "")...)
 		return
 	}
-	l := newLarge(len(members))
-	for _, member := range members {
-		l.add(nil, member)
-	}
-	s.cell.Large = l
+	s.cell.Large = newLarge(members)
 }
 
 // Build returns a cell with the set of these distinct members.
 func Build(members []string) *cell.Cell {
-	if numbers, ok := sortedInts(members); ok {
+	if numbers, ok := parseInts(members); ok {
 		return buildInts(numbers)
 	}
 	c := new(cell.Cell)
@@ -161,7 +157,7 @@ func Build(members []string) *cell.Cell {
 
 func buildInts(numbers []int64) *cell.Cell {
 	c := new(cell.Cell)
-	if len(numbers) > 0 {
+	if slices.Sort(numbers); len(numbers) > 0 {
 		ints{width: 1}.splice(&c.Packed, 0, 0, numbers...)
 	}
 	return c
@@ -191,8 +187,9 @@ func lend(list *packed.List, end int, yield func(string) bool) bool {
 }
 
 // Members returns every member in a new slice.
-func (s Set) Members() []string {
-	members := make([]string, 0, s.Len())
+func (s Set) Members() []string { return s.appendTo(make([]string, 0, s.Len())) }
+
+func (s Set) appendTo(members []string) []string {
 	for member := range s.All {
 		members = append(members, member)
 	}

@@ -74,7 +74,7 @@ func TestAgreesWithAMap(t *testing.T) {
 }
 
 func TestLargeKeepsItsPromises(t *testing.T) {
-	celltest.Check(t, newLarge(0), 600, func(r *rand.Rand, l *large, rec *change.Recorder) {
+	celltest.Check(t, newLarge(nil), 600, func(r *rand.Rand, l *large, rec *change.Recorder) {
 		if r.IntN(3) == 0 {
 			l.remove(rec, word(r, 200))
 		} else {
@@ -109,8 +109,8 @@ func TestAFullBucketLosesNothing(t *testing.T) {
 			crowd = append(crowd, member)
 		}
 	}
-	l := newLarge(0)
-	for _, member := range crowd {
+	l := newLarge(crowd[:2*maxBucket])
+	for _, member := range crowd[2*maxBucket:] {
 		require.True(t, l.add(nil, member))
 	}
 	require.NotNil(t, l.apart)
