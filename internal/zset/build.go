@@ -44,7 +44,7 @@ func pack[P ~Pair](l *packed.List, pairs []P) bool {
 	var (
 		scores   strings.Builder
 		buf      [scoreSize]byte
-		elements = make([]string, 0, 2*len(pairs))
+		elements = slices.Grow(make([]string, 0, 64), 2*len(pairs)) // on the stack if they are few
 	)
 	scores.Grow(scoreSize * len(pairs))
 	for _, pair := range pairs {

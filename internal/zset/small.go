@@ -34,10 +34,16 @@ func decodeScore(s string) float64 {
 	return math.Float64frombits(b << (8 * uint(scoreSize-len(s)) & 63))
 }
 
-func (s small) pair(offset int) (member string, score float64, next int) {
-	member, next = s.At(offset)
-	encoded, next := s.At(next)
-	return member, decodeScore(encoded), next
+// pairAt decodes the pair at offset. Every walk of the packed form is a loop around it, so it reads the lengths itself:
+// a member's has one byte or two, and a score's one.
+func pairAt(data string, offset int) (member string, score float64, next int) {
+	n := int(data[offset])
+	if offset++; n >= 0x80 {
+		n, offset = n&0x7f|int(data[offset])<<7, offset+1
+	}
+	end := offset + n
+	next = end + 1 + int(data[end])
+	return data[offset:end], decodeScore(data[end+1 : next]), next
 }
 
 func (s small) find(member string) Slot {
@@ -45,7 +51,7 @@ func (s small) find(member string) Slot {
 	if !found {
 		return Slot{}
 	}
-	_, score, _ := s.pair(offset)
+	_, score, _ := pairAt(s.Bytes(), offset)
 	return Slot{Score: score, Found: true, place: uint64(offset)}
 }
 
@@ -92,8 +98,8 @@ func (s small) put(slot Slot, member string, score float64) bool {
 
 // seek returns the offset of the first pair, from offset on, that does not come before this one.
 func (s small) seek(offset int, member string, score float64) int {
-	for end := s.End(); offset < end; {
-		m, sc, next := s.pair(offset)
+	for data := s.Bytes(); offset < len(data); {
+		m, sc, next := pairAt(data, offset)
 		if !before(m, sc, member, score) {
 			break
 		}
@@ -104,8 +110,8 @@ func (s small) seek(offset int, member string, score float64) int {
 
 // count returns the number of pairs before the first that accept refuses.
 func (s small) count(accept func(member string, score float64) bool) (n int) {
-	for offset, end := 0, s.End(); offset < end; n++ {
-		member, score, next := s.pair(offset)
+	for offset, data := 0, s.Bytes(); offset < len(data); n++ {
+		member, score, next := pairAt(data, offset)
 		if !accept(member, score) {
 			break
 		}
@@ -115,10 +121,10 @@ func (s small) count(accept func(member string, score float64) bool) (n int) {
 }
 
 func (s small) walk(from, to int, reverse bool, yield func(string, float64) bool) {
-	offset := s.Skip(0, 2*from)
+	offset, data := s.Skip(0, 2*from), s.Bytes()
 	if !reverse {
 		for range to - from {
-			member, score, next := s.pair(offset)
+			member, score, next := pairAt(data, offset)
 			if !yield(member, score) {
 				return
 			}
@@ -131,7 +137,7 @@ func (s small) walk(from, to int, reverse bool, yield func(string, float64) bool
 		offsets[i], offset = uint16(offset), s.Skip(offset, 2)
 	}
 	for i := to - from - 1; i >= 0; i-- {
-		if member, score, _ := s.pair(int(offsets[i])); !yield(member, score) {
+		if member, score, _ := pairAt(data, int(offsets[i])); !yield(member, score) {
 			return
 		}
 	}
