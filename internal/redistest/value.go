@@ -44,7 +44,7 @@ func Read(r *bufio.Reader) (Value, error) {
 		return Value{}, fmt.Errorf("malformed line %q", line)
 	}
 	v := Value{Kind: Kind(line[0])}
-	if !strings.Contains("$=*%~", line[:1]) {
+	if !slices.Contains([]Kind{Bulk, Verbatim, Array, Map, Set}, v.Kind) {
 		v.Text = line[1:]
 		return v, nil
 	}
