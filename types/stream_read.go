@@ -138,8 +138,8 @@ type XReadGroupArgs struct {
 // are then pending until [Commands.XAck]; a stream that has none is left out. Otherwise it delivers the consumer's own
 // pending entries again. A missing key or group is ErrNoGroup.
 //
-// When the pending entries would not fit in the cache, a consumer that has none still gets one, so that a full queue
-// can drain. For others that is ErrOutOfMemory.
+// It takes no more entries than the cache has room to keep pending. If it has room for none that is ErrOutOfMemory,
+// but a consumer with nothing pending still gets one, so that a full queue can drain.
 func (c Commands) XReadGroup(args XReadGroupArgs, from ...XFrom) (_ []XStream, err error) {
 	if args.Count, err = checkStreamSources(from, args.Count); err != nil {
 		return nil, err
@@ -166,14 +166,18 @@ func (c Commands) readGroup(args *XReadGroupArgs, from XFrom) (entries []XEntry,
 	}
 	at := g.Position()
 	first, last := streamInterval(XID(at.Last).Exclusive(), XBound{})
-	entries = streamRange(s, first, last, args.Count, false)
+	count := min(args.Count, s.Len())
+	for count > 1 && !args.NoAck && k.Reserve(count*stream.PendingCost) != nil {
+		count /= 2
+	}
+	entries = streamRange(s, first, last, count, false)
 	pending := len(entries)
 	if args.NoAck {
 		pending = 0
 	}
 	consumer, err := streamConsumer(&k, g, args.Consumer, pending)
 	if errors.Is(err, errs.ErrOutOfMemory) && streamStarved(g, args.Consumer) {
-		consumer, entries, err = streamSee(&k, g, args.Consumer), entries[:min(1, len(entries))], nil
+		consumer, err = streamSee(&k, g, args.Consumer), nil
 	}
 	if err != nil || len(entries) == 0 {
 		return nil, err

@@ -7,7 +7,7 @@ const Unknown = -1
 
 // After returns the position of a reader that was at p and is given the next entry, id.
 func (s *Stream) After(p Position, id ID) Position {
-	if s.countsFrom(p, id) {
+	if s.countsFrom(p) && s.beginsBy(p.Last) {
 		return Position{id, min(p.Read, math.MaxInt64-1) + 1}
 	}
 	return Position{id, s.addedUpTo(id)}
@@ -15,38 +15,37 @@ func (s *Stream) After(p Position, id ID) Position {
 
 // Lag returns how many entries a reader at p has yet to get, if that can be told without counting them.
 func (s *Stream) Lag(p Position) (lag int64, known bool) {
-	if s.marks.Added == 0 || !s.countsFrom(p, p.Last) {
+	switch {
+	case s.length == 0 || !s.beginsBy(p.Last) && !s.hasGaps():
+		return s.length, true
+	case !s.countsFrom(p):
 		p.Read = s.addedUpTo(p.Last)
 	}
 	return s.marks.Added - p.Read, p.Read != Unknown
 }
 
-// countsFrom reports whether p's count can be carried on from id: it is known, and no later entry was deleted.
-func (s *Stream) countsFrom(p Position, id ID) bool {
-	return p.Read != Unknown && (s.marks.MaxDeleted.Less(id) || !s.hasGaps())
+// countsFrom reports whether p's count can be carried on: it is known, and no later entry was deleted.
+func (s *Stream) countsFrom(p Position) bool {
+	return p.Read != Unknown && (s.marks.MaxDeleted.Less(p.Last) || !s.hasGaps())
 }
 
-// hasGaps reports whether an entry after the first may have been deleted.
-func (s *Stream) hasGaps() bool {
-	return s.length > 0 && s.marks.MaxDeleted != ID{} && !s.marks.MaxDeleted.Less(s.First())
+// hasGaps reports whether an entry after the first may have been deleted. The stream is not empty.
+func (s *Stream) hasGaps() bool { return s.beginsBy(s.marks.MaxDeleted) }
+
+// beginsBy reports whether the first entry's ID is at most id. The stream is not empty.
+func (s *Stream) beginsBy(id ID) bool {
+	head := s.chunks.first().value
+	return !id.Less(head.last) || !id.Less(head.base) && !id.Less(s.First())
 }
 
-// addedUpTo returns how many entries were ever added up to id. That is known only at the ends of the stream.
+// addedUpTo returns how many entries were ever added up to id. That is known only at the ends of the stream, which is
+// not empty.
 func (s *Stream) addedUpTo(id ID) int64 {
-	m := s.marks
-	switch {
-	case m.Added == 0:
-		return 0
-	case m.Last.Less(id):
-		return Unknown
-	case id == m.Last || s.length == 0:
+	switch m := s.marks; {
+	case id == m.Last:
 		return m.Added
-	}
-	switch first := s.First(); {
-	case first.Less(id) || s.hasGaps():
-		return Unknown
-	case id == first:
+	case id == s.First() && !s.hasGaps():
 		return m.Added - s.length + 1
 	}
-	return m.Added - s.length
+	return Unknown
 }

@@ -172,7 +172,7 @@ func edit(r *rand.Rand, s *Stream, rec *change.Recorder) {
 	case n < 51:
 		g.Drop(rec)
 	case n < 55:
-		g.SetPosition(rec, s.After(g.Position(), id))
+		g.SetPosition(rec, Position{id, r.Int64N(9)})
 	case g.Consumer(member) == nil:
 		g.AddConsumer(rec, member, Activity{r.Int64N(9), Unknown})
 	case n < 57:
