@@ -60,7 +60,9 @@ func TestEntriesAreAsInCommandInfo(t *testing.T) {
 			for name, flag := range flags {
 				assert.Equal(t, slices.Contains(info[2].Strings(), name), c.Flags&flag != 0, "%s of %s", name, c.Name)
 			}
-			assert.Equal(t, slices.Contains(info[2].Strings(), "movablekeys"), c.FindKeys != nil, "FindKeys of %s", c.Name)
+			if c.Flags&command.PubSub == 0 { // a shard channel has a key's position, but is not one
+				assert.Equal(t, slices.Contains(info[2].Strings(), "movablekeys"), c.FindKeys != nil, "FindKeys of %s", c.Name)
+			}
 			assert.EqualValues(t, info[1].Int(), c.Arity, "arity of %s", c.Name)
 			keys := command.KeyRange{First: int(info[3].Int()), Last: int(info[4].Int()), Step: int(info[5].Int())}
 			assert.Equal(t, keys, c.Keys, "keys of %s", c.Name)
