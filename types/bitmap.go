@@ -2,6 +2,7 @@ package types
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/seawall/seawall/internal/bitmap"
 	"github.com/seawall/seawall/internal/errs"
@@ -158,7 +159,7 @@ func (c Commands) bitOp(op bitmap.Op, dst string, keys []string) (int64, error) 
 	if len(keys) == 0 {
 		return 0, fmt.Errorf("%w: a bit operation needs at least one source key", errs.ErrInvalid)
 	}
-	length := 0
+	length, reuse := 0, !keyspace.Handle(c).InTx() && !slices.Contains(keys, dst)
 	err := c.atomically(append([]string{dst}, keys...), func(c Commands) (err error) {
 		sources := make([]string, len(keys))
 		for i, key := range keys {
@@ -176,7 +177,7 @@ func (c Commands) bitOp(op bitmap.Op, dst string, keys []string) (int64, error) 
 			return err
 		}
 		defer k.Close(&err)
-		if err = k.BuildString(length, func(b []byte) { bitmap.Combine(op, b, sources) }); err == nil {
+		if err = k.BuildString(length, reuse, func(b []byte) { bitmap.Combine(op, b, sources) }); err == nil {
 			k.Notify("set")
 		}
 		return err

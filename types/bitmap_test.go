@@ -88,6 +88,20 @@ func TestBitOp(t *testing.T) {
 		cachetest.Must(f.BitOpNot("big", "big"))
 		assert.EqualValues(t, 799_999, cachetest.Must(f.BitCount("big")))
 	})
+	rule(t, "spares a large result that was read, or that a transaction must restore", func(t *testing.T, f fixture) {
+		const bits = 800_000
+		cachetest.Must(f.SetBit("big", bits-1, false))
+		cachetest.Must(f.BitOpOr("out", "big"))
+		cachetest.Must(f.BitOpNot("out", "big"))
+		require.Error(t, f.Update([]string{"out", "big"}, func(tx *seawall.Tx) error {
+			cachetest.Must(tx.BitOpOr("out", "big"))
+			return assert.AnError
+		}))
+		ones := cachetest.Must(f.Get("out"))
+		cachetest.Must(f.BitOpOr("out", "big"))
+		assert.Equal(t, bits/8, strings.Count(ones, "\xff"))
+		assert.Zero(t, cachetest.Must(f.BitCount("out")))
+	})
 	rule(t, "deletes with an empty result", func(t *testing.T, f fixture) {
 		assert.Zero(t, cachetest.Must(f.BitOpOr("k", "none")))
 		f.lacks("k")

@@ -1,6 +1,7 @@
 package bitmap
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -53,7 +54,7 @@ func TestCombinePadsWithZeros(t *testing.T) {
 			if op == Not {
 				sources, n = sources[:1], len(a)
 			}
-			got, expected := make([]byte, n), make([]byte, n)
+			got, expected := bytes.Repeat([]byte{0xa5}, n), make([]byte, n)
 			Combine(op, got, sources)
 			for i := range int64(n) {
 				expected[i] = want(byteAt(a, i), byteAt(b, i), byteAt(c, i))

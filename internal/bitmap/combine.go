@@ -1,6 +1,9 @@
 package bitmap
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // Op is a way to combine strings bit by bit.
 type Op uint8
@@ -13,48 +16,64 @@ const (
 	Not // of one string
 )
 
-// Combine fills dst, which is all zeros and as long as the longest of sources, with their combination.
+// Combine fills dst, which is as long as the longest of sources, with their combination.
 func Combine(op Op, dst []byte, sources []string) {
-	if op == And {
-		for _, s := range sources {
-			dst = dst[:min(len(dst), len(s))]
-		}
+	if op == Not {
+		sources = []string{sources[0], sources[0]}
 	}
-	if op != Not {
+	if len(sources) == 1 {
 		copy(dst, sources[0])
-		sources = sources[1:]
+		return
 	}
-	for _, s := range sources {
-		n := min(len(dst), len(s))
-		whole := n &^ 31
-		fold(op, dst[:whole], s)
-		var d, tail [32]byte
-		copy(d[:], dst[whole:n])
-		copy(tail[:], s[whole:n])
-		fold(op, d[:], string(tail[:]))
-		copy(dst[whole:n], d[:])
+	join(op, dst, sources[0], sources[1])
+	for _, s := range sources[2:] {
+		join(op, dst, unsafe.String(unsafe.SliceData(dst), len(dst)), s) // each word is read before it is written
 	}
 }
 
-// fold combines dst, whose length is a multiple of 32, with the start of s.
-func fold(op Op, dst []byte, s string) {
-	le := binary.LittleEndian
-	for ; len(dst) >= 32 && len(s) >= 32; dst, s = dst[32:], s[32:] {
+// join fills dst with the combination of two strings that are no longer.
+func join(op Op, dst []byte, long, short string) {
+	if len(long) < len(short) {
+		long, short = short, long
+	}
+	n := len(short)
+	whole := n &^ (block - 1)
+	joinBlocks(op, dst[:whole], long, short)
+
+	var last, a, b [block]byte
+	copy(a[:], long[whole:n])
+	copy(b[:], short[whole:])
+	joinBlocks(op, last[:], string(a[:]), string(b[:]))
+	copy(dst[whole:n], last[:])
+
+	if op != And {
+		n += copy(dst[n:], long[n:])
+	}
+	clear(dst[n:])
+}
+
+// block is how many bytes joinBlocks takes at a time.
+const block = 32
+
+// joinBlocks fills dst, a whole number of blocks, from the starts of s and t.
+func joinBlocks(op Op, dst []byte, s, t string) {
+	s, t = s[:len(dst)], t[:len(dst)]
+	for i := 0; i <= len(dst)-block; i += block {
+		out, s, t := (*[block]byte)(dst[i:i+block]), s[i:i+block], t[i:i+block]
 		a, b, c, d := word(s, 0), word(s, 8), word(s, 16), word(s, 24)
-		w, x, y, z := le.Uint64(dst), le.Uint64(dst[8:]), le.Uint64(dst[16:]), le.Uint64(dst[24:])
 		switch op {
 		case And:
-			a, b, c, d = a&w, b&x, c&y, d&z
+			a, b, c, d = a&word(t, 0), b&word(t, 8), c&word(t, 16), d&word(t, 24)
 		case Or:
-			a, b, c, d = a|w, b|x, c|y, d|z
+			a, b, c, d = a|word(t, 0), b|word(t, 8), c|word(t, 16), d|word(t, 24)
 		case Xor:
-			a, b, c, d = a^w, b^x, c^y, d^z
+			a, b, c, d = a^word(t, 0), b^word(t, 8), c^word(t, 16), d^word(t, 24)
 		default:
 			a, b, c, d = ^a, ^b, ^c, ^d
 		}
-		le.PutUint64(dst, a)
-		le.PutUint64(dst[8:], b)
-		le.PutUint64(dst[16:], c)
-		le.PutUint64(dst[24:], d)
+		binary.LittleEndian.PutUint64(out[:], a)
+		binary.LittleEndian.PutUint64(out[8:], b)
+		binary.LittleEndian.PutUint64(out[16:], c)
+		binary.LittleEndian.PutUint64(out[24:], d)
 	}
 }

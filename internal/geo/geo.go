@@ -103,13 +103,31 @@ func Distance(p, q Point) float64 { return distance(p, math.Cos(p.Lat*radian), q
 
 // distance is the haversine formula, given the cosine of p's latitude.
 func distance(p Point, cosLat float64, q Point) float64 {
-	across := math.Sin((float64(q.Lon*radian) - float64(p.Lon*radian)) / 2)
+	across := sin((float64(q.Lon*radian) - float64(p.Lon*radian)) / 2)
 	if across == 0 {
 		return earthRadius * math.Abs(latitudeGap(p, q))
 	}
-	along := math.Sin(latitudeGap(p, q) / 2)
-	return 2 * earthRadius * math.Asin(math.Sqrt(min(1, along*along+cosLat*math.Cos(q.Lat*radian)*across*across)))
+	along := sin(latitudeGap(p, q) / 2)
+	return 2 * earthRadius * asin(math.Sqrt(min(1, along*along+cosLat*math.Cos(q.Lat*radian)*across*across)))
 }
 
 // latitudeGap is in radians. Without the conversions a fused operation would part a point from itself.
 func latitudeGap(p, q Point) float64 { return float64(q.Lat*radian) - float64(p.Lat*radian) }
+
+// smallAngle is about 100 km in the haversine formula. Below it four terms of a series are as exact as a float64, and
+// several times quicker than the general functions.
+const smallAngle = 1.0 / 128
+
+func sin(x float64) float64 {
+	if xx := x * x; xx < smallAngle*smallAngle {
+		return x + x*xx*(-1.0/6+xx*(1.0/120-xx*(1.0/5040)))
+	}
+	return math.Sin(x)
+}
+
+func asin(x float64) float64 {
+	if xx := x * x; xx < smallAngle*smallAngle {
+		return x + x*xx*(1.0/6+xx*(3.0/40+xx*(15.0/336)))
+	}
+	return math.Asin(x)
+}

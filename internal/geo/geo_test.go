@@ -42,6 +42,13 @@ func TestTextIsTheStandardGeohash(t *testing.T) {
 	assert.Equal(t, "u4pruydqqv0", Point{10.40744, 57.64911}.Text())
 }
 
+func TestSeriesAgreeWithTheGeneralFunctions(t *testing.T) {
+	for x := 1e-12; x < 4*smallAngle; x *= 1.1 {
+		require.InEpsilon(t, math.Sin(-x), sin(-x), 5e-16)
+		require.InEpsilon(t, math.Asin(x), asin(x), 5e-16)
+	}
+}
+
 func TestNextIsTheFirstGeohashInTheWindow(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 300 {

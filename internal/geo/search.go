@@ -11,6 +11,9 @@ import (
 // passing them.
 const patience = 24
 
+// few is how many members a packed set may have.
+const few = 128
+
 // Hit is a member that a search found. Member is a view, like any that the sorted set gives.
 type Hit struct {
 	Member string
@@ -21,12 +24,59 @@ type Hit struct {
 // Search yields the members of z within the shape, each once. It looks at little more than those in the rectangle
 // around the shape.
 func (s *Shape) Search(z zset.ZSet, yield func(Hit) bool) {
-	var room [8]window
-	for _, w := range s.windows(room[:0]) {
+	windows := s.windows(make([]window, 0, 8))
+	if z.Len() <= few {
+		s.searchFew(z, windows, yield)
+		return
+	}
+	for _, w := range windows {
 		if !s.searchWindow(z, w, yield) {
 			return
 		}
 	}
+}
+
+// searchFew reads a set once, since in the packed form every seek would read it from the start.
+func (s *Shape) searchFew(z zset.ZSet, windows []window, yield func(Hit) bool) {
+	var (
+		members [few]zset.Pair
+		n       int
+		least   = uint64(math.MaxUint64)
+		most    uint64
+	)
+	for _, w := range windows {
+		least, most = min(least, w.least), max(most, w.most)
+	}
+	for member, score := range z.All {
+		if score >= 0 && geohash(score) > most {
+			break
+		}
+		if score >= 0 && geohash(score) >= least {
+			members[n] = zset.Pair{Member: member, Score: score}
+			n++
+		}
+	}
+	for _, w := range windows {
+		for _, m := range members[:n] {
+			if w.has(geohash(m.Score)) && !s.offer(m.Member, m.Score, yield) {
+				return
+			}
+		}
+	}
+}
+
+// geohash is for a score that is not negative. One that is too great to be a geohash stays so.
+func geohash(score float64) uint64 {
+	if score > 1<<62 {
+		return 1 << 62
+	}
+	return uint64(int64(score))
+}
+
+// offer yields a member if it is within the shape, and reports whether to go on.
+func (s *Shape) offer(member string, score float64, yield func(Hit) bool) bool {
+	metres, within := s.Measure(At(score))
+	return !within || yield(Hit{member, score, metres})
 }
 
 // searchWindow follows the order of geohashes, which leaves a window and comes back many times between its corners.
@@ -35,10 +85,11 @@ func (s *Shape) searchWindow(z zset.ZSet, w window, yield func(Hit) bool) bool {
 		leap = false
 		misses := 0
 		for member, score := range z.From(from) {
-			if score >= 1<<63 || uint64(int64(score)) > w.most {
+			hash := geohash(score)
+			if hash > w.most {
 				break
 			}
-			if hash := uint64(int64(score)); !w.has(hash) {
+			if !w.has(hash) {
 				if misses++; misses < patience {
 					continue
 				}
@@ -47,7 +98,7 @@ func (s *Shape) searchWindow(z zset.ZSet, w window, yield func(Hit) bool) bool {
 				break
 			}
 			misses = 0
-			if metres, ok := s.Measure(At(score)); ok && !yield(Hit{member, score, metres}) {
+			if !s.offer(member, score, yield) {
 				return false
 			}
 		}

@@ -42,9 +42,9 @@ func (s *Shape) reach() (lon, lat float64) {
 	farthest, angle := math.Abs(s.center.Lat)+lat, s.halfWidth/earthRadius
 	switch {
 	case s.box && angle < math.Pi/2:
-		lon = 2 * math.Asin(math.Sin(angle/2)/math.Cos(min(farthest, MaxLatitude)*radian)) / radian
+		lon = 2 * asin(sin(angle/2)/math.Cos(min(farthest, MaxLatitude)*radian)) / radian
 	case !s.box && farthest < 90:
-		lon = math.Asin(math.Sin(angle)/s.cosLat) / radian
+		lon = asin(sin(angle)/s.cosLat) / radian
 	default:
 		lon = 180
 	}

@@ -56,13 +56,20 @@ func (k *Key) SetString(value string, deadline int64) error {
 	return k.put(newInline(k.name, value, deadline))
 }
 
-// BuildString is SetString, without a deadline, for n bytes that are zeros until fill writes them. A large string is
-// built where it stays, and only if there is room for it.
-func (k *Key) BuildString(n int, fill func([]byte)) error {
-	if n > maxPayload {
-		return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, fill) })
+// BuildString is SetString, without a deadline, for n bytes, all of which fill must write. A large string is built
+// where it stays, and only if there is room for it.
+//
+// With reuse it may be built over the old one, which spares the collector but cannot be undone. So fill must not read
+// the old string, and this must be the last change of a command that is not inside a transaction.
+func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
+	if n <= maxPayload {
+		return k.SetString(blob.Filled(n, nil, fill).View(), store.Never)
 	}
-	return k.SetString(blob.Filled(n, fill).View(), store.Never)
+	var spare *blob.Blob
+	if reuse && k.Deadline() == store.Never { // the loss of a TTL can still be refused at the commit
+		spare = k.blob()
+	}
+	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, spare, fill) })
 }
 
 // Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
