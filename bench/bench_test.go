@@ -26,7 +26,10 @@ func TestMain(m *testing.M) {
 }
 
 func tiny() settings {
-	return settings{Peers: allPeers, Rounds: 2, Slice: time.Millisecond, FewKeys: 100, ManyKeys: 200, MemoryLimits: []int64{1 << 20}}
+	return settings{
+		Peers: allPeers, Rounds: 2, Slice: time.Millisecond,
+		FewKeys: 100, ManyKeys: 200, MemoryLimits: []int64{1 << 20}, Sizes: []int{10},
+	}
 }
 
 // traceFolder has two traces of five requests for three keys, and files that are not traces.
@@ -48,6 +51,11 @@ func traceFolder(t *testing.T) string {
 func TestEveryRowRunsAndIsPrintedOnce(t *testing.T) {
 	s := tiny()
 	s.Traces = traceFolder(t)
+	if err := findRedis(); err != nil {
+		require.NotEqual(t, "true", os.Getenv("CI"), err)
+		t.Log("running without Redis:", err)
+		s.Peers = slices.DeleteFunc(slices.Clone(allPeers), func(peer string) bool { return peer == redisName })
+	}
 	var out strings.Builder
 	require.NoError(t, report(&out, s))
 	all, err := tables(s)
@@ -96,6 +104,23 @@ func TestResultIsTheMedianOfPerRoundRatios(t *testing.T) {
 		r.cells(scored, []string{seawallName, otterName, theineName}))
 	assert.Equal(t, "met", timesFaster(1.5, otterName).verdict(scored))
 	assert.Empty(t, timesFaster(1.5, theineName).verdict(scored), "the peer did not run")
+}
+
+func TestATargetWithTwoPeersNeedsBoth(t *testing.T) {
+	both := timesFaster(5, redisName).and(timesFaster(2, miniredisName))
+	scored := results{seawallName: {figures: []float64{10}}, redisName: {figures: []float64{2}}}
+	assert.Equal(t, "met", both.verdict(scored), "miniredis did not run")
+	scored[miniredisName] = result{figures: []float64{6}}
+	assert.Equal(t, "**missed**", both.verdict(scored))
+}
+
+func TestATableIsSkippedWithoutTheRedisThatItNeeds(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	s := tiny()
+	s.Run = "^HGet, "
+	var out strings.Builder
+	require.NoError(t, report(&out, s))
+	assert.NotContains(t, out.String(), "HGet")
 }
 
 func TestTurnsAlternateAndReverse(t *testing.T) {

@@ -28,6 +28,7 @@ Relative paths start at bench/.
   go run -C bench . -peers otter -run '^Get, 10,000'           one row, in a few seconds
   go run -C bench . -run '^Loader hit, 10,000' -cpuprofile /tmp/cpu.prof
   go run -C bench . -traces DIR -run '^Trace'                  miss ratios only
+  go run -C bench . -run ' elements$'                          data structures; needs redis-server and redis-benchmark
 
 `
 
@@ -40,9 +41,11 @@ const (
 	sturdycName   = "sturdyc"
 	fastcacheName = "fastcache"
 	xsyncName     = "xsync.Map"
+	redisName     = "Redis"
+	miniredisName = "miniredis"
 )
 
-var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName}
+var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName, redisName, miniredisName}
 
 // settings decide what is run. An entrant's process gets a copy, and builds the same tables from it.
 type settings struct {
@@ -52,20 +55,22 @@ type settings struct {
 	Slice      time.Duration
 	CPUProfile string
 	Traces     string
+	Redis      redisServer
 
 	FewKeys, ManyKeys int
 	MemoryLimits      []int64
+	Sizes             []int // of collections, rising
 }
 
 func tables(s settings) ([]table, error) {
 	traces, err := traceTable(s.Traces)
-	return []table{cacheWorkTable(s), traces}, err
+	return []table{cacheWorkTable(s), structuresTable(s), traces}, err
 }
 
 func main() {
 	log.SetFlags(0)
 	serveIfEntrant()
-	s := settings{FewKeys: 10_000, ManyKeys: 1_000_000, MemoryLimits: []int64{16 << 20, 128 << 20}}
+	s := settings{FewKeys: 10_000, ManyKeys: 1_000_000, MemoryLimits: []int64{16 << 20, 128 << 20}, Sizes: []int{10, 1000, 100_000}}
 	flag.StringVar(&s.Run, "run", "", "run only the rows whose name matches `regexp`")
 	peers := flag.String("peers", strings.Join(allPeers, ","), "`list` of peers to run beside Seawall; may be empty")
 	flag.IntVar(&s.Rounds, "rounds", 21, "rounds of a timed row; a figure to publish needs 21 or more")
@@ -119,6 +124,17 @@ func report(w io.Writer, s settings) error {
 		return err
 	}
 	for _, t := range chosen {
+		if slices.Contains(t.columns(), redisName) {
+			if err := findRedis(); err != nil {
+				log.Printf("Skipping %q, which needs Redis on PATH; -peers without Redis runs the rest of it.\n%v", t.title, err)
+				continue
+			}
+			var stop func()
+			if s.Redis, stop, err = startRedis(); err != nil {
+				return err
+			}
+			defer stop()
+		}
 		if err := t.print(w, s); err != nil {
 			return err
 		}

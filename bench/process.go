@@ -144,7 +144,17 @@ func (j job) serve() (err error) {
 		if err != nil {
 			return err
 		}
-		return answer(func() reading { return reading{Figure: figure} })
+		return answer(func() (reading, error) { return reading{Figure: figure}, nil })
+	}
+	if e.drive != nil {
+		turn, err := e.drive()
+		if err != nil {
+			return err
+		}
+		return answer(func() (reading, error) {
+			figure, err := turn()
+			return reading{Figure: figure}, err
+		})
 	}
 	steps, err := e.prepare()
 	if err != nil {
@@ -165,13 +175,13 @@ func (j job) serve() (err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	return answer(func() reading { return runSlice(steps, j.Settings.Slice) })
+	return answer(func() (reading, error) { return runSlice(steps, j.Settings.Slice), nil })
 }
 
-func answer(turn func() reading) error {
+func answer(turn func() (reading, error)) (err error) {
 	out := json.NewEncoder(os.Stdout)
 	request := make([]byte, 1)
-	for got := (reading{}); ; got = turn() {
+	for got := (reading{}); err == nil; got, err = turn() {
 		if err := out.Encode(got); err != nil {
 			return err
 		}
@@ -181,4 +191,5 @@ func answer(turn func() reading) error {
 			return err
 		}
 	}
+	return err
 }

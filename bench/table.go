@@ -6,12 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A table is rows that share their columns.
 type table struct {
 	title, legend string
 	rows          []row
+	// longestSlice, if set, shortens the turns of a table with many rows.
+	longestSlice time.Duration
 	// summary, if set, gives a closing paragraph from the rows' results.
 	summary func([]results) string
 }
@@ -25,12 +28,14 @@ type row struct {
 	target   target
 }
 
-// An entrant is one cache's way to do a row's work, in a process of its own. It has prepare if the row is timed, and
-// measure if not.
+// An entrant is one cache's way to do a row's work, in a process of its own. It has prepare or drive if the row is
+// timed, and measure if not.
 type entrant struct {
 	name string
 	// prepare returns a step for each goroutine.
 	prepare func() ([]step, error)
+	// drive returns the turn of an entrant that another program times, which gives millions of operations a second.
+	drive   func() (turn func() (float64, error), err error)
 	measure func() (float64, error)
 }
 
@@ -60,6 +65,14 @@ func timesFaster(factor float64, peer string) target {
 	return target{fmt.Sprintf("%gx", factor), func(r results) bool {
 		return quantile(ratios(r[seawallName], r[peer]), 0.5) >= factor
 	}, peer}
+}
+
+// and also wants other, if its peer ran.
+func (t target) and(other target) target {
+	return target{fmt.Sprintf("%s; %s %s", t.text, other.text, other.peer), func(r results) bool {
+		_, ran := r[other.peer]
+		return t.met(r) && (!ran || other.met(r))
+	}, t.peer}
 }
 
 // between wants Seawall's own figure to be from low to high.
@@ -109,6 +122,9 @@ func (t table) columns() []string {
 }
 
 func (t table) print(w io.Writer, s settings) error {
+	if t.longestSlice > 0 {
+		s.Slice = min(s.Slice, t.longestSlice)
+	}
 	columns := t.columns()
 	titles := append([]string{"Work", "Target", "Result", "Verdict"}, columns...)
 	_, err := fmt.Fprintf(w, "\n## %s\n\n%s\n\n%s|%s\n", t.title, t.legend, line(titles), strings.Repeat("---|", len(titles)))
