@@ -129,7 +129,7 @@ func (l *large) makeRoom(end End, s string) {
 	}
 	c := l.chunkAt(end)
 	l.bytes -= c.size()
-	c.reserve(end, l.chunks.len() == 1, s, int(min(l.bytes/16, maxBytes)))
+	c.reserve(end, l.chunks.len() == 1, s, int(min(l.bytes/32, maxBytes)))
 	l.bytes += c.size()
 }
 
@@ -140,8 +140,7 @@ func (l *large) addChunk(end End) {
 	l.chunks.reserve(growth{end, true, math.MaxInt}, 1, 0)
 	c := &l.chunks.extend(end, 1)[0]
 	if l.spare != nil {
-		*c, l.spare = *l.spare, nil
-		l.bytes -= chunkSize
+		*c, *l.spare = *l.spare, chunk{}
 	}
 	c.start = l.first + l.count
 }
@@ -206,12 +205,14 @@ func (l *large) drop(rec *change.Recorder, end End, n int) {
 // dropChunk removes the chunk at an end. An empty one becomes the spare.
 func (l *large) dropChunk(end End) {
 	c := &l.chunks.cut(end, 1)[0]
-	if c.len() == 0 && l.spare == nil {
-		l.spare = new(*c)
-		l.bytes += chunkSize
-	} else {
-		l.bytes -= c.size()
+	if c.len() == 0 {
+		if l.spare == nil {
+			l.spare = new(chunk)
+			l.bytes += chunkSize
+		}
+		*c, *l.spare = *l.spare, *c
 	}
+	l.bytes -= c.size()
 	*c = chunk{}
 	l.fitChunks()
 }

@@ -60,19 +60,19 @@ type growth struct {
 	most int  // the capacity not to go beyond for the sake of spare room
 }
 
-// reserve makes room for n items. If it has to allocate, it adds half of what is needed or spare, whichever is more.
+// reserve makes room for n items. If it has to allocate, it adds a fifth of what is needed or spare, whichever is more.
 // Either way the room pays for the move.
 func (w *window[T]) reserve(g growth, n, spare int) {
 	if w.room(g.end) >= n {
 		return
 	}
 	need, buf := w.len()+n, w.buf[:cap(w.buf)]
-	if need > len(buf)-len(buf)/4 {
-		buf = allocate[T](max(need+need/4, min(need+max(need/2, spare), g.most)))
+	if need > len(buf)-len(buf)/8 {
+		buf = allocate[T](max(need+need/8, min(need+max(need/5, spare), g.most)))
 	}
 	behind := 0
 	if g.both {
-		behind = (len(buf) - need) / 4
+		behind = (len(buf) - need) / 8
 	}
 	if g.end == Left {
 		w.moveTo(buf, len(buf)-w.len()-behind)
@@ -97,10 +97,10 @@ func (w *window[T]) moveTo(buf []T, lo int) {
 	w.buf, w.lo = buf[:hi], lo
 }
 
-// fit gives back the room, if that is over an eighth of the items and worth a smaller size class.
+// fit gives back the room, if that is over a thirty-second of the items and worth a smaller size class.
 func (w *window[T]) fit() {
 	var item T
-	if n := w.len(); cap(w.buf) > n+n/8 && heap.Round((n+1)*int(unsafe.Sizeof(item))) < w.size() || n == 0 {
+	if n := w.len(); cap(w.buf) > n+n/32 && heap.Round((n+1)*int(unsafe.Sizeof(item))) < w.size() || n == 0 {
 		w.moveTo(allocate[T](n), 0)
 	}
 }
