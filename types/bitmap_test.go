@@ -131,7 +131,7 @@ func TestBitField(t *testing.T) {
 			assert.Equal(t, string([]byte{byte(want.Value)}), cachetest.Must(f.GetDel("new")))
 		}
 	})
-	rule(t, "saturates a negative number upwards only if the field is unsigned", func(t *testing.T, f fixture) {
+	rule(t, "saturates a negative number upwards only if the field is unsigned", func(_ *testing.T, f fixture) {
 		op := types.BitFieldOp{Action: types.BitFieldSet, Overflow: types.OverflowSat, Bits: 8, Value: math.MinInt64}
 		signed := op
 		signed.Signed, signed.Offset = true, 8

@@ -73,7 +73,7 @@ type GeoResult struct {
 
 // check returns the metres in the query's unit.
 func (q *GeoSearchQuery) check() (unit float64, err error) {
-	problem := ""
+	var problem string
 	switch {
 	case !q.From.member.OK && !q.From.point.OK:
 		problem = "a center in From"

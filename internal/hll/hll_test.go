@@ -84,7 +84,7 @@ func TestCheckRefusesOtherStrings(t *testing.T) {
 }
 
 func TestFullRegistersDoNotOverflowTheCount(t *testing.T) {
-	assert.EqualValues(t, int64(math.MaxInt64), count(t, []byte("HYLL\x00"+strings.Repeat("\xff", denseSize-5))))
+	assert.Equal(t, int64(math.MaxInt64), count(t, []byte("HYLL\x00"+strings.Repeat("\xff", denseSize-5))))
 }
 
 func TestDamagedRunsAreAnErrorOrAnAnswer(t *testing.T) {
