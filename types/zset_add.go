@@ -69,6 +69,7 @@ func (c Commands) ZAddArgs(key string, args ZAddArgs, members ...Z) (count int64
 		if err := k.Reserve(growth); err != nil {
 			return 0, err
 		}
+		z.Expect(len(members))
 	}
 	for _, m := range members {
 		if slot := z.Find(m.Member); args.allows(slot, m.Score) && !slot.Holds(m.Score) {

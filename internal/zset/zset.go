@@ -87,6 +87,13 @@ func (z ZSet) Put(slot Slot, member string, score float64) {
 	}
 }
 
+// Expect is told that n members may be added. As in Redis, too many to pack go straight to the large form.
+func (z ZSet) Expect(n int) {
+	if n > maxPacked && z.large() == nil {
+		z.enlarge()
+	}
+}
+
 func (z ZSet) enlarge() {
 	l := newLarge()
 	for member, score := range z.All {
