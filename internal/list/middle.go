@@ -58,7 +58,8 @@ func (l *large) remove(rec *change.Recorder, indexes []int) {
 	from, within := l.locate(indexes[0])
 	n, base := from, indexes[0]-within
 	for gone, i := range indexes {
-		for i -= gone; i >= base+chunks[n].len(); n++ {
+		i -= gone
+		for ; i >= base+chunks[n].len(); n++ {
 			base += chunks[n].len()
 		}
 		l.splice(&chunks[n], i-base, 1)
