@@ -65,11 +65,11 @@ func (c *Call) int(arg string) int64 {
 	return c.intOr(arg, math.MinInt64, math.MaxInt64, errNotInteger)
 }
 
-// intIn reads an integer from least to most, with Redis's general messages.
-func (c *Call) intIn(arg string, least, most int64) int64 {
+// negatable reads an integer whose sign has a meaning of its own, so that it must have a negative.
+func (c *Call) negatable(arg string) int64 {
 	n := c.int(arg)
-	if n < least || n > most {
-		c.fail(errorf("ERR value is out of range, value must between %d and %d", least, most))
+	if n == math.MinInt64 {
+		c.fail(Error("ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807"))
 	}
 	return n
 }

@@ -121,7 +121,7 @@ func hrandfield(c *Call) error {
 		return c.replyBulk(names[0], nil)
 	}
 	c.from(2)
-	count, withValues := c.intIn(c.next(), -math.MaxInt64, math.MaxInt64), c.option("withvalues", 0)
+	count, withValues := c.negatable(c.next()), c.option("withvalues", 0)
 	switch err := c.end(); {
 	case err != nil:
 		return err

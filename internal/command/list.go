@@ -117,7 +117,7 @@ func lpos(c *Call) error {
 	for c.from(3); c.more(); {
 		switch {
 		case c.option("rank", 1):
-			if args.Rank = c.intIn(c.next(), -math.MaxInt64, math.MaxInt64); args.Rank == 0 {
+			if args.Rank = c.negatable(c.next()); args.Rank == 0 {
 				c.fail(errZeroRank)
 			}
 		case c.option("count", 1):

@@ -107,7 +107,7 @@ func srandmember(c *Call) error {
 	case 2:
 		return c.replyBulk(c.DB.SRandMember(c.Args[1]))
 	case 3:
-		count := c.intIn(c.Args[2], -math.MaxInt64, math.MaxInt64)
+		count := c.negatable(c.Args[2])
 		if c.err != nil {
 			return c.err
 		}

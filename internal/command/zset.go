@@ -149,7 +149,7 @@ func zrandmember(c *Call) error {
 	if !c.more() {
 		return c.replyBulk(c.DB.ZRandMember(key))
 	}
-	count := c.intIn(c.next(), -math.MaxInt64, math.MaxInt64)
+	count := c.negatable(c.next())
 	withScores := c.option("withscores", 0)
 	if err := c.end(); err != nil {
 		return err
