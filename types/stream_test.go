@@ -174,10 +174,11 @@ func BenchmarkStream(b *testing.B) {
 		"XAdd":       func(c types.Commands, _ int) { cachetest.Must(c.XAdd("s", "n", "value")) },
 		"XAddMaxLen": func(c types.Commands, _ int) { cachetest.Must(c.XAddArgs("s", capped, "n", "value")) },
 		"XLen":       func(c types.Commands, _ int) { cachetest.Must(c.XLen("s")) },
-		"XRange1": func(c types.Commands, i int) {
+		"XRangeSeek": func(c types.Commands, i int) {
 			cachetest.Must(c.XRange("s", types.XRangeArgs{Start: xid(i * 7919 % length).Inclusive(), Count: 1}))
 		},
-		"XRange10": func(c types.Commands, _ int) { cachetest.Must(c.XRange("s", types.XRangeArgs{Count: 10})) },
+		"XRangeFirst": func(c types.Commands, _ int) { cachetest.Must(c.XRange("s", types.XRangeArgs{Count: 1})) },
+		"XRange10":    func(c types.Commands, _ int) { cachetest.Must(c.XRange("s", types.XRangeArgs{Count: 10})) },
 		"AddReadAck": func(c types.Commands, _ int) {
 			id := cachetest.Must(c.XAddArgs("s", capped, "n", "value"))
 			cachetest.Must(c.XReadGroup(types.XReadGroupArgs{Group: "g", Consumer: "c", Count: 1}, types.XFrom{Key: "s", New: true}))

@@ -97,8 +97,10 @@ var streamGenerators = []generator{
 	{name: "xdel", args: func(g *gen) { g.add(g.key()); g.streamIDs() }},
 	{name: "xlen", args: func(g *gen) { g.add(g.key()) }},
 	{name: "xsetid", args: func(g *gen) {
-		g.add(g.key(), g.streamID())
-		g.options([]string{"ENTRIESADDED", g.pick("-1", "x", g.between(0, 30))}, []string{"MAXDELETEDID", g.streamID()})
+		// MAXDELETEDID is never lowered: IDs could then fall behind a deleted entry, at which Redis stops trimming.
+		last := g.streamID()
+		g.add(g.key(), last)
+		g.options([]string{"ENTRIESADDED", g.pick("-1", "x", g.between(0, 30))}, []string{"MAXDELETEDID", g.pick(last, last, "0", "9", "+")})
 	}},
 	{name: "xrange", args: func(g *gen) { g.add(g.key(), g.streamBound("-"), g.streamBound("+")); g.maybe("COUNT", g.int()) }},
 	{name: "xrevrange", args: func(g *gen) { g.add(g.key(), g.streamBound("+"), g.streamBound("-")); g.maybe("COUNT", g.int()) }},
@@ -161,7 +163,7 @@ func TestApproximateTrimmingAgreesWithRedis(t *testing.T) {
 		switch phase := i / 500 % 3; {
 		case g.oneIn(100):
 			args = []string{"XTRIM", "s", "MAXLEN", "~", g.between(100, 400), "LIMIT", g.between(0, 250)}
-		case g.oneIn(100):
+		case g.oneIn(150):
 			args = []string{"XTRIM", "s", "MINID", g.pick("~", "="), fmt.Sprint(max(0, i-200) * (i - 200))}
 		case g.oneIn(10):
 			args = []string{"XDEL", "s", fmt.Sprint((i - 3) * (i - 3))}

@@ -89,24 +89,39 @@ type slot struct {
 	shared bool // the body has only values; the names are those of the first slot
 }
 
+// cutHead decodes the numbers that a slot begins with.
+func cutHead(s string) (head uint64, delta ID, rest string) {
+	head, s = uvarint(s)
+	delta.Ms, s = uvarint(s)
+	delta.Seq, s = uvarint(s)
+	return head, delta, s
+}
+
+// delta returns how a slot records an ID of at least the base. Deltas are in the order of their IDs.
+func (c *chunk) delta(id ID) ID {
+	if id.Ms -= c.base.Ms; id.Ms == 0 {
+		id.Seq -= c.base.Seq
+	}
+	return id
+}
+
 // cutSlot decodes the slot that s begins with. Its body is empty if s is malformed.
 func cutSlot(base ID, s string) (sl slot, rest string) {
-	head, s := uvarint(s)
-	ms, s := uvarint(s)
-	seq, s := uvarint(s)
-	if ms == 0 {
-		seq += base.Seq
+	head, delta, s := cutHead(s)
+	if delta.Ms == 0 {
+		delta.Seq += base.Seq
 	}
 	if head>>1 > uint64(len(s)) {
 		return slot{}, ""
 	}
-	return slot{ID{base.Ms + ms, seq}, s[:head>>1], head&1 != 0}, s[head>>1:]
+	return slot{ID{base.Ms + delta.Ms, delta.Seq}, s[:head>>1], head&1 != 0}, s[head>>1:]
 }
 
 // firstBody returns the names and values of the first slot.
 func (c *chunk) firstBody() string {
-	first, _ := cutSlot(c.base, view(c.data))
-	return first.body
+	const deltas = 2 // both are zero
+	head, rest := uvarint(view(c.data))
+	return rest[deltas:][:head>>1]
 }
 
 // appendFields appends the names and values of one of c's slots.
@@ -130,12 +145,19 @@ func (c *chunk) appendFields(fields []string, sl slot) []string {
 
 // seek returns the number of the first slot whose ID is at least id, and the data from there on.
 func (c *chunk) seek(id ID) (i int, data string) {
-	for data = view(c.data); data != ""; i++ {
-		sl, rest := cutSlot(c.base, data)
-		if !sl.id.Less(id) {
+	if data = view(c.data); !c.base.Less(id) {
+		return 0, data
+	}
+	for want := c.delta(id); data != ""; i++ {
+		// A slot has at least four bytes, and its numbers mostly take one each.
+		head, delta, rest := uint64(data[0]), ID{uint64(data[1]), uint64(data[2])}, data[3:]
+		if head|delta.Ms|delta.Seq >= 0x80 {
+			head, delta, rest = cutHead(data)
+		}
+		if !delta.Less(want) {
 			break
 		}
-		data = rest
+		data = rest[head>>1:]
 	}
 	return i, data
 }
@@ -179,21 +201,17 @@ func (c *chunk) push(id ID, fields []string, room int) {
 	for i := from; i < len(fields); i += 1 + from {
 		body += uvarintSize(len(fields[i])) + len(fields[i])
 	}
-	delta := ID{id.Ms - c.base.Ms, id.Seq}
-	if delta.Ms == 0 {
-		delta.Seq -= c.base.Seq
-	}
+	delta := c.delta(id)
 	var buffer [3 * binary.MaxVarintLen64]byte
 	head := binary.AppendUvarint(buffer[:0], uint64(body)<<1|uint64(from))
 	head = binary.AppendUvarint(binary.AppendUvarint(head, delta.Ms), delta.Seq)
 	if need := len(c.data) + len(head) + body; need > cap(c.data) {
 		c.reallocate(max(need, min(max(room, need+len(c.data)/2), maxWeight)))
 	}
-	data := append(c.data, head...) //nolint:gocritic // it is stored below
+	c.data = append(c.data, head...)
 	for i := from; i < len(fields); i += 1 + from {
-		data = appendString(data, fields[i])
+		c.data = appendString(c.data, fields[i])
 	}
-	c.data = c.data[:len(data)]
 	c.live.flip(int(c.slots))
 	c.last = id
 	c.slots++

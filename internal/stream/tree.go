@@ -165,7 +165,9 @@ func (n *node[K, V]) remove(key K, grown *int64) {
 	i := n.kidFor(key)
 	kid := n.kids[i].value
 	kid.remove(key, grown)
-	fits := func(j int) bool { return j >= 0 && j < len(n.kids) && kid.width()+n.kids[j].value.width() <= fanout*2/3 }
+	fits := func(j int) bool {
+		return j >= 0 && j < len(n.kids) && kid.width()+n.kids[j].value.width() <= fanout*2/3
+	}
 	switch {
 	case kid.width() == 0:
 	case fits(i - 1):
