@@ -1,6 +1,7 @@
 package types
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -157,9 +158,7 @@ func (c Commands) HLen(key string) (int64, error) {
 func (c Commands) HGetAll(key string) (map[string]string, error) {
 	return readCell(c, key, cell.Hash, func(in cell.Cell) (map[string]string, error) {
 		values := make(map[string]string, hash.Of(&in).Len())
-		for name, value := range hash.Of(&in).All {
-			values[name] = value
-		}
+		maps.Insert(values, hash.Of(&in).All)
 		return values, nil
 	})
 }

@@ -56,7 +56,7 @@ func (c *Call) expiryOptions() (condition types.ExpireCondition, fields []string
 		case named != 0:
 			condition |= named
 		case !is(arg, "fields"):
-			c.fail(errorf("ERR unknown argument: %s", cString(arg)))
+			c.fail(errorf("ERR unknown argument: %s", strings.TrimRight(cString(arg), "\r\n")))
 		case fields != nil:
 			c.fail(Error("ERR FIELDS keyword specified multiple times"))
 		case len(c.rest) < 2:

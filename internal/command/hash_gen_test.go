@@ -22,7 +22,7 @@ var hashGenerators = []generator{
 	{name: "hincrby", args: func(g *gen) { g.add(g.key(), g.member(), g.int()) }, weight: 2},
 	{name: "hincrbyfloat", args: func(g *gen) { g.add(g.key(), g.member(), g.float()) }, weight: 2},
 	{name: "hscan", args: keyAndScan, compare: scanned(2, 2), skip: func(args []string) bool {
-		return strings.HasPrefix(args[2], "-") // Redis 7.2 takes such a cursor and 8 does not; SSCAN covers it
+		return strings.ContainsAny(args[2], "- \x00") || args[2] == "" // Redis 7.2 and 8 differ on such cursors; SSCAN has them
 	}},
 	{name: "hrandfield", skip: endlessSample, compare: drawn("HGETALL", 2), weight: 2, args: func(g *gen) {
 		if keyAndCount(g); len(g.args) > 2 {
