@@ -1,5 +1,68 @@
 package command
 
-var pubsubCommands = []Command{}
+import "github.com/seawall/seawall/types"
 
-var pubsubMessages = []message{}
+// The commands that subscribe belong to a connection, and so to the server.
+var pubsubCommands = []Command{
+	{Name: "publish", Arity: 3, Flags: PubSub | Fast, Run: func(c *Call) error {
+		return c.replyInt(c.DB.Publish(c.Args[1], c.Args[2]))
+	}},
+	{Name: "spublish", Arity: 3, Flags: PubSub | Fast, Keys: oneKey, FindKeys: noKeys, Run: func(c *Call) error {
+		return c.replyInt(c.DB.SPublish(c.Args[1], c.Args[2]))
+	}},
+	{Name: "pubsub", Arity: -2, Subcommands: []Command{
+		{Name: "pubsub|channels", Arity: -2, Flags: PubSub, Run: pubsubChannels(types.Commands.PubSubChannels)},
+		{Name: "pubsub|shardchannels", Arity: -2, Flags: PubSub, Run: pubsubChannels(types.Commands.PubSubShardChannels)},
+		{Name: "pubsub|numsub", Arity: -2, Flags: PubSub, Run: pubsubNumSub(types.Commands.PubSubNumSub)},
+		{Name: "pubsub|shardnumsub", Arity: -2, Flags: PubSub, Run: pubsubNumSub(types.Commands.PubSubShardNumSub)},
+		{Name: "pubsub|numpat", Arity: 2, Flags: PubSub, Run: func(c *Call) error { return c.replyInt(c.DB.PubSubNumPat()) }},
+		{Name: "pubsub|help", Arity: 2, Run: pubsubHelp},
+	}},
+}
+
+var pubsubMessages []message
+
+// noKeys is for a shard channel, which Redis lists as a key only so that a cluster can route it.
+func noKeys([]string) []string { return nil }
+
+func pubsubChannels(list func(types.Commands, string) ([]string, error)) func(*Call) error {
+	return func(c *Call) error {
+		switch len(c.Args) {
+		case 2:
+			return c.replyStrings(list(c.DB, "*"))
+		case 3:
+			return c.replyStrings(list(c.DB, c.Args[2]))
+		}
+		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try PUBSUB HELP.", c.Args[1])
+	}
+}
+
+func pubsubNumSub(count func(types.Commands, ...string) (map[string]int64, error)) func(*Call) error {
+	return func(c *Call) error {
+		channels := c.Args[2:]
+		counts, err := count(c.DB, channels...)
+		c.Reply.Array(2 * len(channels))
+		for _, channel := range channels {
+			c.Reply.Bulk(channel)
+			c.Reply.Int(counts[channel])
+		}
+		return err
+	}
+}
+
+func pubsubHelp(c *Call) error {
+	lines := []string{
+		"PUBSUB <subcommand> [<arg> ...], where the subcommand is one of:",
+		"CHANNELS [<pattern>]: the channels that have a subscriber.",
+		"NUMPAT: how many patterns have a subscriber.",
+		"NUMSUB [<channel> ...]: how many subscribers each channel has, without those of patterns.",
+		"SHARDCHANNELS [<pattern>]: CHANNELS for shard channels.",
+		"SHARDNUMSUB [<channel> ...]: NUMSUB for shard channels.",
+		"HELP: this list.",
+	}
+	c.Reply.Array(len(lines))
+	for _, line := range lines {
+		c.Reply.Simple(line)
+	}
+	return nil
+}
