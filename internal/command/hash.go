@@ -50,10 +50,10 @@ var hashCommands = []Command{
 		return c.replyStrings(c.DB.HVals(c.Args[1]))
 	}},
 
-	{Name: "hexpire", Arity: -6, Flags: Write | DenyOOM | Fast, Keys: oneKey, Run: fieldTime{unit: 1000, relative: true}.set},
-	{Name: "hpexpire", Arity: -6, Flags: Write | DenyOOM | Fast, Keys: oneKey, Run: fieldTime{unit: 1, relative: true}.set},
-	{Name: "hexpireat", Arity: -6, Flags: Write | DenyOOM | Fast, Keys: oneKey, Run: fieldTime{unit: 1000}.set},
-	{Name: "hpexpireat", Arity: -6, Flags: Write | DenyOOM | Fast, Keys: oneKey, Run: fieldTime{unit: 1}.set},
+	{Name: "hexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1000, relative: true}.set},
+	{Name: "hpexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1, relative: true}.set},
+	{Name: "hexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1000}.set},
+	{Name: "hpexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1}.set},
 	{Name: "httl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1000, relative: true}.get},
 	{Name: "hpttl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1, relative: true}.get},
 	{Name: "hexpiretime", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1000}.get},

@@ -10,14 +10,16 @@ import (
 
 var sortCommands = []Command{
 	{Name: "sort", Arity: -2, Flags: Write | DenyOOM | WholeKeyspace, Keys: oneKey, FindKeys: sortKeys, Run: sortElements},
-	{Name: "sort_ro", Arity: -2, Flags: ReadOnly | WholeKeyspace, Keys: oneKey, Run: sortElements},
+	{Name: "sort_ro", Arity: -2, Flags: ReadOnly | WholeKeyspace, Keys: oneKey, FindKeys: sortSource, Run: sortElements},
 }
 
 var sortMessages = []message{{errs.ErrSortScore, "ERR One or more scores can't be converted into double"}}
 
+func sortSource(args []string) []string { return args[1:2:2] }
+
 // sortKeys returns the source, and the last destination if there is one.
 func sortKeys(args []string) []string {
-	keys := args[1:2:2]
+	keys := sortSource(args)
 	for i := 2; i+1 < len(args); i++ {
 		switch {
 		case is(args[i], "limit"):

@@ -80,6 +80,9 @@ func TestKeysAreAsInCommandGetKeys(t *testing.T) {
 				continue
 			}
 			keys := c.KeysOf(s.args) // whatever the arguments, it must not panic
+			if c.Name == "pfmerge" && len(keys) == 1 {
+				continue // Redis runs it without sources, but then finds no keys
+			}
 			if c.Flags&command.PubSub == 0 && !failed(db.Do(s.args...)) {
 				want := redis.Do(append([]string{"COMMAND", "GETKEYS"}, s.args...)...)
 				require.ElementsMatch(t, array(append([]value{}, want.Elems...)...).Strings(), keys, "%v", s)
