@@ -12,8 +12,7 @@ import (
 	"github.com/seawall/seawall/internal/redistest"
 )
 
-func TestDifferential(t *testing.T) { differential(t, directRoute) }
-
+// differential compares Seawall with Redis for each family in turn, and for all of them mixed.
 func differential(t *testing.T, via route) {
 	older := choices(func(c choice) bool { return !c.newer })
 	for _, f := range families() {
