@@ -13,6 +13,7 @@ import (
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/lock"
 	"github.com/seawall/seawall/internal/pubsub"
+	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/types"
 )
@@ -26,6 +27,8 @@ type Cache struct {
 	types.Blocking
 	types.Feeds
 	*types.Locks
+
+	state *state.State
 }
 
 // Open returns an empty cache. The caller must Close it.
@@ -35,7 +38,7 @@ func Open(options Options) (*Cache, error) {
 		return nil, err
 	}
 	s := store.New(config)
-	keys, err := keyspace.New(s, keyspace.Config{Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
+	keys, err := keyspace.New(s, keyspace.Config{Label: "db:0", Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +46,7 @@ func Open(options Options) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{types.Commands(keys), types.Blocking(keys), types.Feeds(keys), (*types.Locks)(locks)}, nil
+	return &Cache{types.Commands(keys), types.Blocking(keys), types.Feeds(keys), (*types.Locks)(locks), state.New(s, keys, locks.Keys())}, nil
 }
 
 func (c *Cache) keys() keyspace.Handle { return keyspace.Handle(c.Commands) }

@@ -25,6 +25,8 @@ var (
 	ErrLeaseLost = errs.ErrLeaseLost
 	// ErrBacklog means that a subscription or a queue of events was ended because its receiver fell too far behind.
 	ErrBacklog = errs.ErrBacklog
+	// ErrPersist means that the log or a snapshot could not be written. The error's text says whether the write took effect.
+	ErrPersist = errs.ErrPersist
 	// ErrClosed means that the cache, or the part of it that was called, was closed.
 	ErrClosed = errs.ErrClosed
 )

@@ -88,7 +88,10 @@ func hllAddSparse(k *keyspace.Key, s string, elements []string) (changed bool, e
 // error is 0.81%. A missing key has none. The count of a single key is kept in its string until the next change.
 func (c Commands) PFCount(keys ...string) (n int64, err error) {
 	if len(keys) == 1 {
-		return c.hllCount(keys[0])
+		if n, err = c.hllCount(keys[0]); errors.Is(err, errs.ErrPersist) {
+			err = nil // the count is right, even if it could not be kept
+		}
+		return n, err
 	}
 	var union hll.Union
 	if err := c.atomically(keys, func(c Commands) error { return c.hllUnion(&union, keys) }); err != nil {

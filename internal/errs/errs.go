@@ -18,3 +18,6 @@ var ErrReentrant = errors.New("seawall: call would deadlock")
 
 // ErrConflict is the answer to an optimistic transaction that came too late.
 var ErrConflict = errors.New("seawall: a watched key has changed")
+
+// ErrPersist is the cause of a write that could not be made durable.
+var ErrPersist = errors.New("seawall: persistence failed")

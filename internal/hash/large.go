@@ -80,7 +80,10 @@ func (l *large) Size() int64 {
 func (l *large) Empty() bool { return l.fields.Len() == 0 }
 
 // Blank implements cell.Large.
-func (*large) Blank() cell.Large { return newLarge() }
+func (*large) Blank() cell.Large { return Blank() }
+
+// Blank returns an empty large form, to apply changes to.
+func Blank() cell.Large { return newLarge() }
 
 // Dump implements cell.Large.
 func (l *large) Dump(yield func(change.Change) bool) {

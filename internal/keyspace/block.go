@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -31,9 +32,10 @@ type waiter struct {
 	lines   []*line
 	signal  chan struct{} // it has its result, or should try again
 
-	mu   sync.Mutex  // held during its turn, for a waiter that gives up because it cannot have the shards
-	over atomic.Bool // err is its result
-	err  error
+	mu      sync.Mutex  // held during its turn, for a waiter that gives up because it cannot have the shards
+	over    atomic.Bool // err is its result
+	err     error
+	receipt receipt // of the try that ended the wait
 }
 
 func (w *waiter) wake() {
@@ -69,7 +71,7 @@ func (h Handle) Block(ctx context.Context, wait Wait) error {
 		}
 		s.run()
 	}
-	return w.err
+	return cmp.Or(w.err, h.ks.await(w.receipt))
 }
 
 // NobodyWaits reports whether a blocking call that begins now may take from key as a plain command does, which costs
@@ -86,7 +88,7 @@ func (h Handle) NobodyWaits(ctx context.Context, key string) bool {
 }
 
 // arrive makes the first try, and returns a waiter unless that ended the call.
-func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (*waiter, error) {
+func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (_ *waiter, err error) {
 	shards := ks.shardsOf(wait.Keys)
 	for _, key := range wait.Other {
 		shards.add(ks.space.Index(ks.hash(key)))
@@ -95,7 +97,7 @@ func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (*waiter, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer tx.end()
+	defer func() { err = cmp.Or(err, tx.end()) }()
 	behind := slices.ContainsFunc(wait.Keys, func(key string) bool {
 		l := (*ks.linesOf(ks.hash(key)))[key]
 		return l != nil && ks.due(l) != nil

@@ -29,8 +29,10 @@ func (k *Key) OpenAs(h Handle, name string, kind cell.Kind, access Access) error
 			k.Cell.Rec = k.beginEdit()
 		}
 	default:
-		if k.Cell.Packed = listOf(e, name); access == Write && k.tx != nil {
-			k.Cell.Packed.Lend() // the edit goes to a copy, and undoing it is a swap
+		if k.Cell.Packed = listOf(e, name); access == Write {
+			if k.shard.Preserve(k.hash, e); k.tx != nil || k.ks.journaled() {
+				k.Cell.Packed.Lend() // the edit goes to a copy, and undoing it is a swap
+			}
 		}
 	}
 	if access == Write {
@@ -52,12 +54,12 @@ func (k *Key) Reserve(growth int64) error {
 
 // beginEdit returns the recorder for edits of the key's boxed value. endEdit must follow.
 func (k *Key) beginEdit() *change.Recorder {
-	if k.tx == nil {
+	if k.shard.Preserve(k.hash, k.entry); !k.undoable() {
 		return nil
 	}
-	rec := k.tx.newRecorder()
+	rec := k.tx.newEditor(k.name)
 	k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: boxOf(k.entry).size, rec: rec})
-	return rec
+	return &rec.Recorder
 }
 
 func endEdit(sh *store.Shard, hash uint64, e *store.Header) {
@@ -118,7 +120,9 @@ func (k *Key) Store(kind cell.Kind, c *cell.Cell, reason string) (err error) {
 // expireParts takes out the parts of an entry that have expired, and reports whether any are left.
 func (ks *Keyspace) expireParts(sh *store.Shard, hash uint64, e *store.Header, now int64) bool {
 	b := boxOf(e)
-	if partsOf(e).Expire(nil, now) {
+	sh.Preserve(hash, e)
+	if rec, log := ks.lossRecorder(b.key); partsOf(e).Expire(rec, now) {
+		log()
 		ks.announce(hash, store.Event[string]{Type: store.Stored, Key: b.key, Reason: "hexpired"})
 	}
 	if b.value.Empty() {

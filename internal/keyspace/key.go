@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -30,6 +31,7 @@ type Key struct {
 	hash    uint64
 	now     int64
 	timed   bool      // now is set
+	alone   bool      // tx is the command's own
 	editing cell.Kind // the kind of Cell, if Close must store it
 }
 
@@ -88,6 +90,10 @@ func (k *Key) Close(err *error) {
 	if k.editing != cell.None {
 		k.settle(*err != nil)
 	}
+	if k.alone {
+		k.closeAlone(err)
+		return
+	}
 	if k.tx != nil {
 		k.shard.Publish()
 		return
@@ -100,7 +106,7 @@ func (k *Key) Close(err *error) {
 
 // Now returns the command's time in Unix milliseconds. It stands still during a command and a transaction.
 func (k *Key) Now() int64 {
-	if k.tx != nil {
+	if k.tx != nil && !k.alone {
 		return k.tx.now
 	}
 	if !k.timed {
@@ -139,8 +145,9 @@ func (k *Key) SetDeadline(deadline int64) {
 		k.Delete()
 		return
 	}
-	if k.tx != nil {
+	if k.undoable() {
 		k.tx.record(step{kind: retimed, hash: k.hash, entry: k.entry, was: k.entry.Deadline()})
+		k.tx.redo(record.Record{Op: record.Deadline, Key: k.name, Deadline: deadline})
 	}
 	k.shard.SetDeadline(k.hash, k.entry, deadline)
 }
@@ -157,8 +164,9 @@ func (k *Key) Delete() bool {
 // MoveTo gives dst, another key, this key's value and deadline, and deletes this key. It works in a full cache.
 func (k *Key) MoveTo(dst *Key) {
 	e := k.entryFor(dst.name, func(v cell.Large) cell.Large { return v })
-	k.Delete()
-	dst.swap(e)
+	k.replace(nil)
+	dst.replace(e)
+	k.tx.redo(record.Record{Op: record.Move, Key: k.name, Value: dst.name})
 }
 
 // CopyTo gives dst, another key, a copy of this key's value and its deadline.
@@ -202,6 +210,14 @@ func (k *Key) put(e *store.Header) error {
 
 // swap makes e, which may be nil, the key's entry.
 func (k *Key) swap(e *store.Header) {
+	if k.undoable() {
+		k.tx.redoSwap(k.name, e)
+	}
+	k.replace(e)
+}
+
+// replace is swap for a caller that tells the journal in other words.
+func (k *Key) replace(e *store.Header) {
 	if k.tx != nil {
 		k.tx.record(step{kind: swapped, hash: k.hash, entry: e, old: k.entry})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/pubsub"
+	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -45,7 +46,7 @@ type Handle struct {
 
 // Config describes a keyspace.
 type Config struct {
-	Name   string   // differs from that of the store's other keyspaces
+	Label  string   // its name in logs and snapshots, which differs from that of the store's other keyspaces
 	Pins   []string // keys that begin with one of these are never evicted
 	Broker *pubsub.Broker
 	// Internal is for the cache's own state: every key is pinned, and there is one shard.
@@ -55,9 +56,9 @@ type Config struct {
 // New opens a keyspace in a store.
 func New(s *store.Store, config Config) (Handle, error) {
 	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
-	space := store.SpaceConfig{Kind: "keyspace", Name: config.Name}
+	space := store.SpaceConfig{Kind: "keyspace", Name: config.Label, Label: config.Label}
 	if config.Internal {
-		ks.pins, space.MaxEntries = []string{""}, 1 // that limit sizes the space, and pinned keys do not count against it
+		ks.pins, space.OneShard = []string{""}, true
 	}
 	var err error
 	if ks.space, err = s.NewSpace(space, (*layout)(ks)); err != nil {
@@ -73,6 +74,9 @@ func New(s *store.Store, config Config) (Handle, error) {
 
 // Store returns the store that the keyspace is in.
 func (h Handle) Store() *store.Store { return h.ks.store }
+
+// Label returns the keyspace's name in logs and snapshots.
+func (h Handle) Label() string { return h.ks.space.Config().Label }
 
 // InTx reports whether the handle is a transaction's.
 func (h Handle) InTx() bool { return h.tx != nil }
@@ -145,6 +149,9 @@ func (l *layout) Tend(sh *store.Shard, hash uint64, e *store.Header, now int64) 
 }
 
 func (l *layout) Lost(e *store.Header, how store.EventType, reason string) {
+	if (*Keyspace)(l).journaled() {
+		l.space.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
+	}
 	// A victim's full hash is not at hand, and is computed only for those who care.
 	if ks := (*Keyspace)(l); ks.listeners.Any() || ks.observed.Load() {
 		ks.announce(l.Hash(e), store.Event[string]{Type: how, Key: keyOf(e), Reason: reason})

@@ -136,7 +136,7 @@ func (s *server) attempt(w *waiter) (first *waiter, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer tx.end()
+	defer func() { _ = tx.end() }() // it is the waiter who waits for the journal
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.over.Load() {
@@ -156,8 +156,10 @@ func (s *server) attempt(w *waiter) (first *waiter, err error) {
 	if isDue {
 		w.passTurn()
 		if over, err := tx.try(w.Wait); over {
+			w.receipt = tx.receipt
 			s.ks.finish(w, err)
 		}
+		tx.receipt = receipt{}
 		s.lines, tx.ready = append(s.lines, tx.ready...), nil
 	}
 	return nil, nil

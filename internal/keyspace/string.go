@@ -66,7 +66,9 @@ func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
 		return k.SetString(blob.Filled(n, nil, fill).View(), store.Never)
 	}
 	var spare *blob.Blob
-	if reuse && k.Deadline() == store.Never { // the loss of a TTL can still be refused at the commit
+	// A journal, or the loss of a TTL, can still refuse the commit.
+	if reuse && k.Deadline() == store.Never && !k.ks.journaled() && k.entry != nil {
+		k.shard.Preserve(k.hash, k.entry)
 		spare = k.blob()
 	}
 	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, spare, fill) })

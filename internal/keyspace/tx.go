@@ -1,13 +1,14 @@
 package keyspace
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
 	"sync/atomic"
 
-	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/store"
 )
 
 // Tx holds shards, what it takes to undo the changes made under them, and what to tell of those once they are committed.
@@ -19,7 +20,10 @@ type Tx struct {
 	now        int64
 	lostTTL    bool // a key may have lost its TTL, and so have left eviction's reach
 	steps      []step
-	spare      []*change.Recorder // that earlier steps are done with
+	spare      []*editor // that earlier steps are done with
+	records    []byte    // for the journal
+	selected   *editor   // whose key the last of records is about
+	receipt    receipt
 	notices    []notice
 	awaited    []string // by the waiter whose try this is: what it does to them is no news to other waiters
 	ready      []*line  // to serve once the shards are released
@@ -132,13 +136,20 @@ func (h Handle) UpdateAll(fn func(Handle) error) error {
 	})
 }
 
-func (ks *Keyspace) transact(shards shardSet, fn func(Handle) error) error {
+func (ks *Keyspace) transact(shards shardSet, fn func(Handle) error) (err error) {
 	tx, err := ks.begin(shards)
 	if err != nil {
 		return err
 	}
-	defer tx.end()
+	defer func() { err = cmp.Or(err, tx.end()) }()
 	return tx.commit(fn)
+}
+
+func (ks *Keyspace) newTx() *Tx {
+	if tx, ok := ks.txs.Get().(*Tx); ok {
+		return tx
+	}
+	return &Tx{ks: ks}
 }
 
 // begin holds the shards in rising order, so that two transactions cannot wait for each other.
@@ -146,14 +157,10 @@ func (ks *Keyspace) begin(shards shardSet) (*Tx, error) {
 	if ks.space.Closed() {
 		return nil, errs.ErrClosed
 	}
-	tx, _ := ks.txs.Get().(*Tx)
-	if tx == nil {
-		tx = &Tx{ks: ks}
-	}
+	tx := ks.newTx()
 	for i := range shards.all {
 		if err := ks.space.Shard(uint64(i)).Hold(); err != nil {
-			tx.end()
-			return nil, err
+			return nil, cmp.Or(err, tx.end())
 		}
 		tx.held.add(i)
 	}
@@ -164,11 +171,20 @@ func (ks *Keyspace) begin(shards shardSet) (*Tx, error) {
 // commit runs fn as the whole transaction, and either makes its changes final or undoes them.
 func (tx *Tx) commit(fn func(Handle) error) error {
 	err := Handle{tx.ks, tx, tx.generation.Load()}.nest(func(h Handle) error {
-		if err := fn(h); err != nil || !tx.lostTTL {
-			return err
+		err := fn(h)
+		if err == nil && tx.lostTTL {
+			err = tx.ks.store.CheckFixed()
 		}
-		return tx.ks.store.CheckFixed()
+		if err == nil {
+			err = tx.log()
+		}
+		return err
 	})
+	tx.announce()
+	return err
+}
+
+func (tx *Tx) announce() {
 	for _, n := range tx.notices {
 		if n.call != nil {
 			n.call()
@@ -178,7 +194,6 @@ func (tx *Tx) commit(fn func(Handle) error) error {
 			}
 		}
 	}
-	return err
 }
 
 // nest runs fn, and undoes what it did unless it returns nil.
@@ -186,11 +201,10 @@ func (h Handle) nest(fn func(Handle) error) error {
 	if err := h.check(); err != nil {
 		return err
 	}
-	steps, notices, done := len(h.tx.steps), len(h.tx.notices), false
+	start, done := savepoint{len(h.tx.steps), len(h.tx.notices), len(h.tx.records)}, false
 	defer func() {
 		if !done {
-			h.tx.rollBack(steps)
-			h.tx.notices = truncate(h.tx.notices, notices)
+			h.tx.rollBack(start)
 		}
 	}()
 	err := fn(h)
@@ -203,22 +217,35 @@ func truncate[T any](s []T, n int) []T {
 	return s[:n]
 }
 
-func (tx *Tx) end() {
-	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
-	ks, ready := tx.ks, tx.ready
-	tx.generation.Add(1)
+// end releases the shards and makes room. Its error is that of waiting for the journal.
+func (tx *Tx) end() error {
+	space := tx.ks.space
 	for i := range tx.held.all {
-		ks.space.Shard(uint64(i)).Unhold()
+		space.Shard(uint64(i)).Unhold()
 	}
+	var last *store.Header
+	if n := len(tx.steps); n > 0 {
+		last = tx.steps[n-1].entry
+	}
+	err := tx.recycle()
+	space.MakeRoom(last)
+	return err
+}
+
+// recycle puts the Tx by for use again, serves the waiters that it has something for, and waits for the journal.
+func (tx *Tx) recycle() error {
+	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
+	ks, ready, receipt := tx.ks, tx.ready, tx.receipt
+	tx.generation.Add(1)
 	tx.held, tx.lostTTL, tx.awaited, tx.ready = shardSet{}, false, nil, nil
 	tx.names = nameSet{names: truncate(tx.names.names, 0)}
 	tx.forget(0)
-	tx.notices = truncate(tx.notices, 0)
-	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices)) <= kept {
+	tx.notices, tx.records, tx.receipt.logged, tx.receipt.flushed = truncate(tx.notices, 0), tx.records[:0], false, false
+	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64) <= kept {
 		ks.txs.Put(tx)
 	}
 	if ready != nil {
 		ks.serve(ready...)
 	}
-	ks.space.MakeRoom()
+	return ks.await(receipt)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -13,9 +12,9 @@ type step struct {
 	kind  stepKind
 	hash  uint64
 	entry *store.Header
-	old   *store.Header    // swapped: the entry before
-	was   int64            // retimed: the deadline before; edited: the size before
-	rec   *change.Recorder // edited: each has its own, as a command may edit two keys by turns
+	old   *store.Header // swapped: the entry before
+	was   int64         // retimed: the deadline before; edited: the size before
+	rec   *editor       // edited: each has its own, as a command may edit two keys by turns
 }
 
 type stepKind uint8
@@ -33,9 +32,12 @@ func (tx *Tx) record(s step) {
 	}
 }
 
-// rollBack undoes the steps from savepoint on, last first.
-func (tx *Tx) rollBack(savepoint int) {
-	for _, s := range slices.Backward(tx.steps[savepoint:]) {
+// A savepoint is how far a transaction had got.
+type savepoint struct{ steps, notices, records int }
+
+// rollBack undoes all that came after a savepoint, last first.
+func (tx *Tx) rollBack(to savepoint) {
+	for _, s := range slices.Backward(tx.steps[to.steps:]) {
 		sh := tx.ks.space.Shard(s.hash)
 		switch s.kind {
 		case swapped:
@@ -55,27 +57,28 @@ func (tx *Tx) rollBack(savepoint int) {
 		}
 		sh.Publish()
 	}
-	tx.forget(savepoint)
+	tx.forget(to.steps)
+	tx.notices, tx.records = truncate(tx.notices, to.notices), tx.records[:to.records]
 }
 
-func (tx *Tx) newRecorder() *change.Recorder {
-	last := len(tx.spare) - 1
-	if last < 0 {
-		return new(change.Recorder)
+func (tx *Tx) newEditor(key string) (e *editor) {
+	if last := len(tx.spare) - 1; last >= 0 {
+		e, tx.spare = tx.spare[last], tx.spare[:last]
+	} else if e = (&editor{tx: tx}); tx.ks.journaled() {
+		e.Journal = e.redo
 	}
-	rec := tx.spare[last]
-	tx.spare = tx.spare[:last]
-	return rec
+	e.key = key
+	return e
 }
 
-// forget drops the steps from savepoint on, and keeps a few of their recorders for use again.
-func (tx *Tx) forget(savepoint int) {
+// forget drops the steps from one on, and keeps a few of their editors for use again.
+func (tx *Tx) forget(from int) {
 	const few = 32
-	for _, s := range tx.steps[savepoint:] {
+	for _, s := range tx.steps[from:] {
 		if s.rec != nil && len(tx.spare) < few && cap(s.rec.Inverses) <= few {
-			s.rec.Inverses = truncate(s.rec.Inverses, 0)
+			s.rec.Inverses, s.rec.key = truncate(s.rec.Inverses, 0), ""
 			tx.spare = append(tx.spare, s.rec)
 		}
 	}
-	tx.steps = truncate(tx.steps, savepoint)
+	tx.steps, tx.selected = truncate(tx.steps, from), nil
 }

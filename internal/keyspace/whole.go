@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -61,6 +62,13 @@ func (h Handle) Flush() error {
 	undoable := h.tx != nil
 	return h.AtomicallyAll(func(h Handle) error {
 		tx := h.tx
+		tx.redo(record.Record{Op: record.Clear})
+		if tx.receipt.flushed = true; !undoable {
+			if err := tx.log(); err != nil {
+				return err
+			}
+			tx.records = tx.records[:0]
+		}
 		for i, lines := range h.ks.lines {
 			sh := h.ks.space.Shard(uint64(i))
 			for _, l := range lines {
@@ -74,7 +82,7 @@ func (h Handle) Flush() error {
 			}
 			for _, e := range slices.Collect(sh.All) {
 				k := Key{ks: h.ks, tx: tx, shard: sh, entry: e, hash: h.ks.hash(keyOf(e))}
-				k.Delete()
+				k.replace(nil)
 			}
 			sh.Publish()
 		}

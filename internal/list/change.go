@@ -50,7 +50,10 @@ func (l *large) Size() int64 {
 func (l *large) Empty() bool { return l.count == 0 }
 
 // Blank implements cell.Large.
-func (*large) Blank() cell.Large { return new(large) }
+func (*large) Blank() cell.Large { return Blank() }
+
+// Blank returns an empty large form, to apply changes to.
+func Blank() cell.Large { return new(large) }
 
 // Dump implements cell.Large.
 func (l *large) Dump(yield func(change.Change) bool) {

@@ -41,7 +41,7 @@ type waiter struct {
 
 // New opens the locks of a store.
 func New(s *store.Store) (*Table, error) {
-	keys, err := keyspace.New(s, keyspace.Config{Name: "locks", Internal: true})
+	keys, err := keyspace.New(s, keyspace.Config{Label: "locks", Internal: true})
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +49,9 @@ func New(s *store.Store) (*Table, error) {
 	_, err = s.OnClose(t.close)
 	return t, err
 }
+
+// Keys returns the keyspace that holds the locks' state.
+func (t *Table) Keys() keyspace.Handle { return t.keys }
 
 func (t *Table) close() {
 	t.mu.Lock()

@@ -159,10 +159,28 @@ func (l *List) Splice(offset, n int, elements ...string) {
 }
 
 // CopyTo returns a list with the same elements, in a new block with room for prefix.
-func (l *List) CopyTo(prefix int) List {
-	data := l.Bytes()
+func (l *List) CopyTo(prefix int) List { return build(l.Bytes(), l.Len(), prefix) }
+
+// Parse returns the list whose Bytes are data, in a new block with room for prefix, and false if there is none.
+func Parse(data string, prefix int) (List, bool) {
+	if data == "" || len(data) > MaxBytes {
+		return List{}, false
+	}
+	count := 0
+	for offset := 0; offset < len(data); count++ {
+		if data[offset] >= 0x80 && (offset+1 == len(data) || data[offset+1] == 0) {
+			return List{}, false
+		}
+		if _, offset = span(data, offset); offset > len(data) {
+			return List{}, false
+		}
+	}
+	return build(data, count, prefix), true
+}
+
+func build(data string, count, prefix int) List {
 	block := make([]byte, heap.Round(prefix+metaSize+len(data)))
-	binary.LittleEndian.PutUint32(block[prefix:], uint32(l.Len()<<16|len(data)))
+	binary.LittleEndian.PutUint32(block[prefix:], uint32(count<<16|len(data)))
 	copy(block[prefix+metaSize:], data)
 	return List{block, prefix}
 }

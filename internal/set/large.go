@@ -144,7 +144,10 @@ func (l *large) Size() int64 {
 func (l *large) Empty() bool { return l.len() == 0 }
 
 // Blank implements cell.Large.
-func (*large) Blank() cell.Large { return newLarge(nil) }
+func (*large) Blank() cell.Large { return Blank() }
+
+// Blank returns an empty large form, to apply changes to.
+func Blank() cell.Large { return newLarge(nil) }
 
 // Dump implements cell.Large.
 func (l *large) Dump(yield func(change.Change) bool) {

@@ -20,8 +20,12 @@ func (sh *Shard) Release(spare *Header) {
 	sp.makeRoom(spare, from)
 }
 
-// MakeRoom evicts until the limits hold again. The caller has no shard of the space locked.
-func (sp *Space) MakeRoom() { sp.makeRoom(nil, nil) }
+// MakeRoom evicts anything but spare until the limits hold again. The caller has no shard of the space locked.
+func (sp *Space) MakeRoom(spare *Header) {
+	if !sp.store.paused.Load() {
+		sp.makeRoom(spare, nil)
+	}
+}
 
 // makeRoom begins with a victim in from, if that is not nil.
 func (sp *Space) makeRoom(spare *Header, from *Space) {

@@ -66,13 +66,19 @@ func (sh *Shard) Hold() error {
 	if err := sh.Lock(); err != nil {
 		return err
 	}
-	sh.seq.Add(1)
+	sh.Upgrade()
 	return nil
 }
 
+// Upgrade turns Lock into Hold.
+func (sh *Shard) Upgrade() { sh.seq.Add(1) }
+
+// Downgrade turns Hold into Lock.
+func (sh *Shard) Downgrade() { sh.seq.Add(1) }
+
 // Unhold ends Hold. After the last one, call Space.MakeRoom.
 func (sh *Shard) Unhold() {
-	sh.seq.Add(1)
+	sh.Downgrade()
 	sh.Unlock()
 }
 
@@ -88,6 +94,14 @@ func (s *Store) RunHolding(fn func() error) error {
 
 // InHolding reports whether the caller is inside RunHolding. It is slow while anybody is.
 func (s *Store) InHolding() bool { return s.holders.Load() > 0 && holding.onStack() }
+
+// CheckNotHolding returns ErrReentrant inside RunHolding, for a call that waits for every shard.
+func (s *Store) CheckNotHolding() error {
+	if s.InHolding() {
+		return errHeld
+	}
+	return nil
+}
 
 // A frame is the return address inside a function that calls users' code. Finding it on the stack shows that the
 // goroutine is inside such a call, which costs the call itself nothing.

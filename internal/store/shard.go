@@ -32,7 +32,9 @@ type Shard struct {
 	due       atomic.Int64 // nothing is due before it
 	queuedLen atomic.Int64
 	rank      atomic.Int64
-	_         [16]byte
+
+	capture *capture // set while a snapshot has yet to finish the shard
+	_       [8]byte
 }
 
 func (sh *Shard) init(sp *Space) {
@@ -80,6 +82,9 @@ func (sh *Shard) Len() int { return sh.table.Len() }
 
 // Insert adds an entry whose key is not in the shard.
 func (sh *Shard) Insert(hash uint64, h *Header, size int64) {
+	if sh.capture != nil {
+		sh.preserve(hash, nil, h)
+	}
 	due := sh.space.layout.Due(h)
 	sh.table.Insert(hash, h, due)
 	sh.noteDue(due)
@@ -92,6 +97,9 @@ func (sh *Shard) Insert(hash uint64, h *Header, size int64) {
 
 // Replace puts h in the place of old, which has the same key. It counts as a use.
 func (sh *Shard) Replace(hash uint64, old, h *Header, oldSize, size int64) {
+	if sh.capture != nil {
+		sh.preserve(hash, old, h)
+	}
 	h.mark.Inherit(&old.mark)
 	sh.space.Touch(h)
 	sh.table.Replace(hash, old, h)
@@ -101,6 +109,7 @@ func (sh *Shard) Replace(hash uint64, old, h *Header, oldSize, size int64) {
 
 // SetDeadline changes when a stored entry expires.
 func (sh *Shard) SetDeadline(hash uint64, h *Header, deadline int64) {
+	sh.Preserve(hash, h)
 	sh.retime(hash, h, h.deadline.Swap(deadline), sh.space.layout.Size(h))
 }
 
@@ -151,6 +160,9 @@ func (sh *Shard) Resize(h *Header, delta int64) {
 
 // Remove takes a stored entry out.
 func (sh *Shard) Remove(hash uint64, h *Header, size int64) {
+	if sh.capture != nil {
+		sh.preserve(hash, h, nil)
+	}
 	if h.mark.Queued() {
 		sh.dequeue(h, size)
 	}
@@ -168,6 +180,9 @@ func (sh *Shard) Expire(hash uint64, h *Header) {
 
 // Clear takes every entry out, in constant time.
 func (sh *Shard) Clear() {
+	if c := sh.capture; c != nil && c.table == &sh.table {
+		c.table = sh.table.Detach() // nothing can reach those entries to change them
+	}
 	sh.table.Clear()
 	if sh.queue != nil {
 		sh.queue.Discard()

@@ -36,6 +36,8 @@ type Layout interface {
 	Size(h *Header) int64
 	// Pinned reports whether the entry is exempt from eviction.
 	Pinned(h *Header) bool
+	// Encode appends the records that store the entry. Only a space with a Label is asked.
+	Encode(payload []byte, h *Header) []byte
 	// Tend is the sweep's call for an entry that is due before its deadline. It must call Hasten or take the entry out.
 	Tend(sh *Shard, hash uint64, h *Header, now int64)
 	// Lost is told, under the lock, of an entry that has Expired or was Evicted.
@@ -45,19 +47,22 @@ type Layout interface {
 // SpaceConfig describes a namespace.
 type SpaceConfig struct {
 	Kind, Name string
-	Reloadable bool // its entries are copies, which eviction takes first
-	MaxEntries int  // a limit of its own; 0 is none
+	Label      string // its name in logs and snapshots; empty if it is not stored
+	Reloadable bool   // its entries are copies, which eviction takes first
+	OneShard   bool   // it is little used
+	MaxEntries int    // a limit of its own; 0 is none
 }
 
 // Space is one namespace: the keyspace, a map or a loader.
 type Space struct {
-	shards []Shard
-	store  *Store
-	layout Layout
-	config SpaceConfig
-	yields bool // the cache's limits may evict from it
-	queues bool // its shards keep eviction queues
-	closed atomic.Bool
+	shards  []Shard
+	store   *Store
+	layout  Layout
+	config  SpaceConfig
+	yields  bool // the cache's limits may evict from it
+	queues  bool // its shards keep eviction queues
+	closed  atomic.Bool
+	journal Journal
 
 	Hits, Misses Counter
 
@@ -69,7 +74,7 @@ type Space struct {
 // NewSpace opens a namespace. Its kind and name must not be in use.
 func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
 	sp := &Space{
-		shards: make([]Shard, s.shardCount(config.MaxEntries)),
+		shards: make([]Shard, s.shardCount(config)),
 		store:  s,
 		layout: layout,
 		config: config,
@@ -78,6 +83,7 @@ func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
 		Misses: NewCounter(),
 	}
 	sp.queues = sp.yields || config.MaxEntries > 0
+	sp.attach()
 	for i := range sp.shards {
 		sp.shards[i].init(sp)
 	}
@@ -97,11 +103,14 @@ func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
 }
 
 // shardCount is enough for writers seldom to meet, but leaves each shard's eviction queue enough entries to judge by.
-func (s *Store) shardCount(maxEntries int) int {
+func (s *Store) shardCount(config SpaceConfig) int {
+	if config.OneShard {
+		return 1
+	}
 	const entriesPerShard, bytesPerEntry = 60, 4096
 	n := int64(min(16*runtime.GOMAXPROCS(0), 256))
 	limits := s.config.Limits
-	for _, entries := range []int64{int64(maxEntries), limits.Keys, (limits.Bytes + bytesPerEntry - 1) / bytesPerEntry} {
+	for _, entries := range []int64{int64(config.MaxEntries), limits.Keys, (limits.Bytes + bytesPerEntry - 1) / bytesPerEntry} {
 		if entries > 0 {
 			n = min(n, max(1, entries/entriesPerShard))
 		}

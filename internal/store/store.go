@@ -66,6 +66,8 @@ type Store struct {
 	limited bool
 	tracker *evict.Tracker
 	alarm   *expire.Alarm
+	journal Journal
+	paused  atomic.Bool              // a log is being replayed
 	spaces  atomic.Pointer[[]*Space] // replaced under mu, never changed
 
 	// The accounts are kept only for what is limited.
@@ -78,10 +80,11 @@ type Store struct {
 
 	holders atomic.Int32 // calls of RunHolding under way
 
-	mu      sync.Mutex
-	closing bool
-	closers map[*func()]struct{}
-	closed  sync.Once
+	mu       sync.Mutex
+	closing  bool
+	closers  map[*func()]struct{}
+	closed   sync.Once
+	closeErr error
 }
 
 // New returns an empty store.
@@ -127,8 +130,8 @@ func (s *Store) OnClose(f func()) (cancel func(), err error) {
 
 // Close stops all background work and drops the data. Every caller returns once that is done.
 func (s *Store) Close() error {
-	if s.InHolding() {
-		return errHeld
+	if err := s.CheckNotHolding(); err != nil {
+		return err
 	}
 	s.closed.Do(func() {
 		s.mu.Lock()
@@ -138,10 +141,13 @@ func (s *Store) Close() error {
 		for _, f := range closers {
 			(*f)()
 		}
+		if s.journal != nil {
+			s.closeErr = s.journal.Close()
+		}
 		for _, sp := range s.Spaces() {
 			sp.Close()
 		}
 		s.alarm.Stop()
 	})
-	return nil
+	return s.closeErr
 }

@@ -3,6 +3,9 @@ package store
 // sweep gives back the memory of expired entries and returns the earliest deadline left. It takes one batch from each
 // shard in turn, so no writer waits for more than a batch.
 func (s *Store) sweep() int64 {
+	if s.paused.Load() {
+		return Never
+	}
 	now := s.Now()
 	var buf []*Header
 	for {

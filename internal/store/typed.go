@@ -55,7 +55,7 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[V]) (*Table[K, V
 	if t.hasher, err = newHasher[K](); err != nil {
 		return nil, err
 	}
-	t.space, err = s.NewSpace(SpaceConfig{config.Kind, config.Name, config.Reloadable, config.MaxEntries}, typedLayout[K, V]{t})
+	t.space, err = s.NewSpace(SpaceConfig{Kind: config.Kind, Name: config.Name, Reloadable: config.Reloadable, MaxEntries: config.MaxEntries}, typedLayout[K, V]{t})
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +69,8 @@ func (l typedLayout[K, V]) Hash(h *Header) uint64 { return l.t.Hash(entryOf[K, V
 func (typedLayout[K, V]) Due(h *Header) int64     { return h.Deadline() }
 func (typedLayout[K, V]) Size(h *Header) int64    { return int64(h.Shape) }
 func (typedLayout[K, V]) Pinned(*Header) bool     { return false }
+
+func (typedLayout[K, V]) Encode(payload []byte, _ *Header) []byte { return payload }
 
 func (typedLayout[K, V]) Tend(*Shard, uint64, *Header, int64) {} // never called: entries are due at their deadlines
 

@@ -146,6 +146,13 @@ func (t *Table[E]) Clear() {
 	t.len, t.bytes = 0, 0
 }
 
+// Detach returns a table with the same segments, for reading after a Clear of this one.
+func (t *Table[E]) Detach() *Table[E] {
+	detached := &Table[E]{traits: t.traits, len: t.len, bytes: t.bytes}
+	detached.dir.Store(t.dir.Load())
+	return detached
+}
+
 // TakeDue appends to buf a batch of the entries that are due at now, a few hundred at most, and forgets their times:
 // the caller removes each or calls Hasten for it. Until next is after now, there may be more.
 func (t *Table[E]) TakeDue(now int64, buf []*E) (batch []*E, next int64) {

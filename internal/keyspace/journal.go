@@ -1,0 +1,139 @@
+package keyspace
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/record"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// With a journal, a transaction also encodes its changes, and appends them as one payload before it releases its
+// shards. If that fails it is rolled back. So that the same holds for a command on one key, its first change makes it
+// a transaction of its own.
+
+// Encode appends the records that store an entry.
+func (*layout) Encode(buf []byte, e *store.Header) []byte {
+	r := record.Record{Op: record.String, Key: keyOf(e), Deadline: e.Deadline(), Kind: kindOf(e)}
+	switch {
+	case isInlineString(e):
+		r.Value = stringOf(e, r.Key)
+	case isBoxed(e):
+		r.Op = record.Large
+		buf = record.Append(buf, &r)
+		for c := range boxOf(e).value.Dump {
+			buf = record.Append(buf, &record.Record{Op: record.Edit, Change: c})
+		}
+		return buf
+	default:
+		list := listOf(e, r.Key)
+		r.Op, r.Value = record.Packed, list.Bytes()
+	}
+	return record.Append(buf, &r)
+}
+
+func (ks *Keyspace) journaled() bool { return ks.space.Journal() != nil }
+
+// undoable reports whether the key's changes are recorded, which it first arranges if there is a journal.
+func (k *Key) undoable() bool {
+	if k.tx == nil && k.ks.journaled() {
+		k.tx, k.alone = k.ks.newTx(), true
+		k.shard.Upgrade()
+	}
+	return k.tx != nil
+}
+
+// closeAlone is Close for a command that became a transaction.
+func (k *Key) closeAlone(err *error) {
+	tx := k.tx
+	failure := tx.log()
+	if failure != nil {
+		tx.rollBack(savepoint{})
+		k.entry = nil
+	}
+	tx.announce()
+	k.shard.Downgrade()
+	k.shard.Release(k.entry)
+	if failure = cmp.Or(failure, tx.recycle()); failure != nil {
+		*err = failure
+	}
+}
+
+// payload returns the transaction's records, to which one that is no Edit is about to be added.
+func (tx *Tx) payload() []byte {
+	if tx.selected = nil; len(tx.records) == 0 {
+		return tx.ks.space.BeginPayload(tx.records)
+	}
+	return tx.records
+}
+
+// redo adds a record, if there is a journal.
+func (tx *Tx) redo(r record.Record) {
+	if tx.ks.journaled() {
+		tx.records = record.Append(tx.payload(), &r)
+	}
+}
+
+// redoSwap adds the records that give key the entry e, or delete it if e is nil.
+func (tx *Tx) redoSwap(key string, e *store.Header) {
+	if e == nil {
+		tx.redo(record.Record{Op: record.Delete, Key: key})
+	} else if tx.ks.journaled() {
+		tx.records = (*layout)(tx.ks).Encode(tx.payload(), e)
+	}
+}
+
+// An editor records the edits of one key.
+type editor struct {
+	change.Recorder
+	tx  *Tx
+	key string
+}
+
+func (e *editor) redo(c change.Change) {
+	tx := e.tx
+	if tx.selected != e {
+		tx.redo(record.Record{Op: record.Select, Key: e.key})
+		tx.selected = e
+	}
+	tx.records = record.Append(tx.records, &record.Record{Op: record.Edit, Change: c})
+}
+
+// log appends the transaction's records to the journal.
+func (tx *Tx) log() (err error) {
+	if len(tx.records) > 0 {
+		tx.receipt.ticket, err = tx.ks.space.Journal().Append(tx.records)
+		tx.receipt.logged = err == nil
+	}
+	return err
+}
+
+// A receipt is what a committed transaction has yet to wait for.
+type receipt struct {
+	ticket          uint64
+	logged, flushed bool
+}
+
+func (ks *Keyspace) await(r receipt) error {
+	if !r.logged {
+		return nil
+	}
+	if err := ks.space.Journal().Wait(r.ticket); err != nil || !r.flushed {
+		return err
+	}
+	return ks.space.Journal().Flushed()
+}
+
+// lossRecorder returns the recorder for parts of key that expire, and the function that logs what it was told.
+func (ks *Keyspace) lossRecorder(key string) (*change.Recorder, func()) {
+	if !ks.journaled() {
+		return nil, func() {}
+	}
+	records := []record.Record{{Op: record.Select, Key: key}}
+	rec := &change.Recorder{Journal: func(c change.Change) {
+		c.A, c.B = strings.Clone(c.A), strings.Clone(c.B)
+		records = append(records, record.Record{Op: record.Edit, Change: c})
+	}}
+	return rec, func() { ks.space.LogLoss(records...) }
+}

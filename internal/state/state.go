@@ -1,0 +1,88 @@
+// Package state is a cache's stored namespaces as package persist sees them: payloads of records, in and out.
+package state
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/record"
+	"github.com/seawall/seawall/internal/store"
+)
+
+// MapPrefix begins the label of a map. Until the map is opened, its entries are strings in a keyspace of their own: the
+// encoded value under the encoded key. There they count towards the limits, expire, and are carried into snapshots.
+const MapPrefix = "map:"
+
+// State is the stored namespaces of one cache.
+type State struct {
+	store *store.Store
+
+	snapshot sync.Mutex // held during a snapshot, and while a stored namespace is opened or closed
+
+	mu        sync.Mutex
+	keyspaces map[string]keyspace.Handle // by label
+}
+
+// New returns the state of a store that has these stored keyspaces.
+func New(s *store.Store, keyspaces ...keyspace.Handle) *State {
+	st := &State{store: s, keyspaces: map[string]keyspace.Handle{}}
+	for _, h := range keyspaces {
+		st.keyspaces[h.Label()] = h
+	}
+	return st
+}
+
+// Snapshot is store.Store.Snapshot, one at a time.
+func (st *State) Snapshot(cut func() error, emit func(payload []byte) error) error {
+	if err := st.store.CheckNotHolding(); err != nil {
+		return err
+	}
+	st.snapshot.Lock()
+	defer st.snapshot.Unlock()
+	return st.store.Snapshot(cut, emit)
+}
+
+// Apply replays a payload into the paused store. Payloads of one snapshot can be applied at once, in any order.
+func (st *State) Apply(payload []byte) (err error) {
+	var (
+		replay keyspace.Replay
+		r      record.Record
+		label  string
+		into   keyspace.Handle
+	)
+	defer replay.Done()
+	for records := record.NewReader(payload); err == nil && records.More(); {
+		switch err = records.Next(&r); {
+		case err != nil:
+		case r.Op == record.Space:
+			if replay.Done(); r.Key != label || label == "" {
+				label = r.Key
+				into, err = st.keyspace(label)
+			}
+		case label == "":
+			err = record.ErrMalformed
+		default:
+			err = replay.Apply(into, &r)
+		}
+	}
+	return err
+}
+
+func (st *State) keyspace(label string) (keyspace.Handle, error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if h, ok := st.keyspaces[label]; ok {
+		return h, nil
+	}
+	if !strings.HasPrefix(label, MapPrefix) {
+		return keyspace.Handle{}, fmt.Errorf("the namespace %.64q is unknown to this version", label)
+	}
+	label = strings.Clone(label)
+	h, err := keyspace.New(st.store, keyspace.Config{Label: label})
+	if err == nil {
+		st.keyspaces[label] = h
+	}
+	return h, err
+}

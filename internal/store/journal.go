@@ -1,0 +1,60 @@
+package store
+
+import "github.com/seawall/seawall/internal/record"
+
+// Journal keeps the changes of the stored namespaces. Its errors wrap errs.ErrPersist.
+type Journal interface {
+	// Append adds a payload of records, whole or not at all. It is called under the locks of the keys that changed.
+	Append(payload []byte) (ticket uint64, err error)
+	// Wait returns once the payload is as durable as the user asked for. It is called with no lock held.
+	Wait(ticket uint64) error
+	// Flushed follows Wait for a change that deleted every key.
+	Flushed() error
+	// Close refuses further payloads, and makes the earlier ones durable.
+	Close() error
+}
+
+// Pause stops the sweep of a new store, so that a log can be replayed as it was written.
+func (s *Store) Pause() { s.paused.Store(true) }
+
+// Resume ends Pause, before the store is shared. From now on changes go to journal, which may be nil. What has expired
+// is taken out, and the limits are restored as far as the policy allows.
+func (s *Store) Resume(journal Journal) {
+	s.journal = journal
+	for _, sp := range s.Spaces() {
+		sp.attach()
+	}
+	s.paused.Store(false)
+	s.alarm.Set(s.sweep())
+	s.Spaces()[0].MakeRoom(nil)
+}
+
+// Journaled reports whether the changes of stored namespaces are kept.
+func (s *Store) Journaled() bool { return s.journal != nil }
+
+func (sp *Space) attach() {
+	if sp.config.Label != "" {
+		sp.journal = sp.store.journal
+	}
+}
+
+// Journal returns where the space's changes go, or nil.
+func (sp *Space) Journal() Journal { return sp.journal }
+
+// Config returns what the space was opened with.
+func (sp *Space) Config() SpaceConfig { return sp.config }
+
+// BeginPayload starts a payload of the space's records.
+func (sp *Space) BeginPayload(buf []byte) []byte {
+	return record.Append(buf, &record.Record{Op: record.Space, Key: sp.config.Label})
+}
+
+// LogLoss appends the records of an expiry or an eviction, which cannot be refused. If the journal has failed it takes
+// nothing more until a snapshot has replaced it, so leaving them out breaks no replay.
+func (sp *Space) LogLoss(records ...record.Record) {
+	payload := sp.BeginPayload(make([]byte, 0, 64))
+	for i := range records {
+		payload = record.Append(payload, &records[i])
+	}
+	_, _ = sp.journal.Append(payload)
+}
