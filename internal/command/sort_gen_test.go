@@ -80,13 +80,13 @@ func sortComparison(p pair, args []string) (got, want value) {
 			i++
 		}
 	}
+	defer keepZSetPacked(p.redis, args[1])()
 	open := alpha && by && !unsorted
 	if unsorted && stores == nil {
 		open = p.redis.Do("TYPE", args[1]).Text == "set"
 	} else if alpha && !by && stores == nil {
 		open = strings.Contains(strings.Join(p.redis.Do("SORT", args[1], "ALPHA").Strings(), ""), "\x00")
 	}
-	defer keepZSetPacked(p.redis, args[1])()
 	// Redis's SORT takes a range error that an earlier command left in errno for its own. Reading a score clears it.
 	p.redis.Do("ZADD", "no such key", "XX", "0.5", "member")
 	if got, want = p.both(args...); !open || failed(got, want) {
