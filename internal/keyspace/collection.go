@@ -122,7 +122,9 @@ func (ks *Keyspace) expireParts(sh *store.Shard, hash uint64, e *store.Header, n
 	b := boxOf(e)
 	sh.Preserve(hash, e)
 	if rec, log := ks.lossRecorder(b.key); partsOf(e).Expire(rec, now) {
-		log()
+		if !b.value.Empty() { // or a log that ends before the key's deletion would leave it empty
+			log()
+		}
 		ks.announce(hash, store.Event[string]{Type: store.Stored, Key: b.key, Reason: "hexpired"})
 	}
 	if b.value.Empty() {

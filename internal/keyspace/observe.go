@@ -68,7 +68,7 @@ func (k *Key) notify(reason string) {
 	if k.entry == nil && k.editing == cell.None {
 		event.Type = store.Deleted
 	}
-	if k.tx != nil {
+	if k.undoable() { // a small collection is stored only by Close, and the journal may refuse it
 		k.tx.notices = append(k.tx.notices, notice{hash: k.hash, event: event})
 	} else if l := k.ks.announce(k.hash, event); l != nil {
 		l.turn, k.ready = 0, l
