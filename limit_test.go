@@ -206,3 +206,26 @@ func TestABusyNamespaceTakesRoomFromAnIdleOneOnly(t *testing.T) {
 	assert.Less(t, must(idle.Len()), int64(500))
 	assert.Less(t, hotMisses, 1500)
 }
+
+func TestAWriteOfSeveralKeysIsReadableAtOnceInAFullCache(t *testing.T) {
+	forEachPolicy(t, func(t *testing.T, policy evict.Policy) {
+		for _, limit := range []int{2, 4, 1000} {
+			c := cachetest.Open(t, seawall.Options{MaxKeys: limit, Evict: policy})
+			for i := range 1500 {
+				keys := []string{key(2 * i), key(2*i + 1)}
+				ttl := time.Hour - time.Duration(i)*time.Second // each is the soonest to expire
+				require.NoError(t, c.Update(keys, func(tx *seawall.Tx) error {
+					return errors.Join(tx.Set(keys[0], "v", ttl), tx.Set(keys[1], "v", ttl))
+				}))
+				require.EqualValues(t, 2, must(c.Touch(keys...)))
+			}
+			assert.EqualValues(t, limit, must(c.DBSize()))
+		}
+	})
+}
+
+func TestAWriteOfMoreKeysThanFitKeepsTheLimit(t *testing.T) {
+	c := cachetest.Open(t, seawall.Options{MaxKeys: 2, Evict: evict.AllKeys})
+	require.NoError(t, c.MSet(map[string]string{"a": "1", "b": "2", "c": "3", "d": "4"}))
+	assert.EqualValues(t, 2, must(c.DBSize()))
+}

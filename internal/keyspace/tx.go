@@ -13,20 +13,20 @@ import (
 
 // Tx holds shards, what it takes to undo the changes made under them, and what to tell of those once they are committed.
 type Tx struct {
-	generation atomic.Uint64
-	ks         *Keyspace
-	held       shardSet
-	names      nameSet
-	now        int64
-	lostTTL    bool // a key may have lost its TTL, and so have left eviction's reach
-	steps      []step
-	spare      []*editor // that earlier steps are done with
-	records    []byte    // for the journal
-	selected   *editor   // whose key the last of records is about
-	receipt    receipt
-	notices    []notice
-	awaited    []string // by the waiter whose try this is: what it does to them is no news to other waiters
-	ready      []*line  // to serve once the shards are released
+	generation  atomic.Uint64
+	ks          *Keyspace
+	held        shardSet
+	names       nameSet
+	now         int64
+	steps       []step
+	overwritten []byte    // what drafts held before
+	spare       []*editor // that earlier steps are done with
+	records     []byte    // for the journal
+	selected    *editor   // whose key the last of records is about
+	receipt     receipt
+	notices     []notice
+	awaited     []string // by the waiter whose try this is: what it does to them is no news to other waiters
+	ready       []*line  // to serve once the shards are released
 }
 
 // A shardSet has a bit for each shard.
@@ -172,8 +172,8 @@ func (ks *Keyspace) begin(shards shardSet) (*Tx, error) {
 func (tx *Tx) commit(fn func(Handle) error) error {
 	err := Handle{tx.ks, tx, tx.generation.Load()}.nest(func(h Handle) error {
 		err := fn(h)
-		if err == nil && tx.lostTTL {
-			err = tx.ks.store.CheckFixed()
+		if err == nil {
+			err = tx.checkFixed()
 		}
 		if err == nil {
 			err = tx.log()
@@ -223,13 +223,30 @@ func (tx *Tx) end() error {
 	for i := range tx.held.all {
 		space.Shard(uint64(i)).Unhold()
 	}
-	var last *store.Header
-	if n := len(tx.steps); n > 0 {
-		last = tx.steps[n-1].entry
+	if !tx.ks.store.Limited() {
+		return tx.recycle()
 	}
+	written := tx.lastWritten(make([]*store.Header, 0, maxSpared))
 	err := tx.recycle()
-	space.MakeRoom(last)
+	space.MakeRoom(written...)
 	return err
+}
+
+// maxSpared is how many of a transaction's entries are kept from the eviction that it causes. Each victim is compared
+// with them all.
+const maxSpared = 64
+
+// lastWritten fills buf with different entries that the transaction wrote, the last first.
+func (tx *Tx) lastWritten(buf []*store.Header) []*store.Header {
+	for _, s := range slices.Backward(tx.steps) {
+		if len(buf) == cap(buf) {
+			break
+		}
+		if s.entry != nil && !slices.Contains(buf, s.entry) {
+			buf = append(buf, s.entry)
+		}
+	}
+	return buf
 }
 
 // recycle puts the Tx by for use again, serves the waiters that it has something for, and waits for the journal.
@@ -237,11 +254,12 @@ func (tx *Tx) recycle() error {
 	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
 	ks, ready, receipt := tx.ks, tx.ready, tx.receipt
 	tx.generation.Add(1)
-	tx.held, tx.lostTTL, tx.awaited, tx.ready = shardSet{}, false, nil, nil
+	tx.held, tx.awaited, tx.ready = shardSet{}, nil, nil
 	tx.names = nameSet{names: truncate(tx.names.names, 0)}
 	tx.forget(0)
+	tx.overwritten = tx.overwritten[:0]
 	tx.notices, tx.records, tx.receipt.logged, tx.receipt.flushed = truncate(tx.notices, 0), tx.records[:0], false, false
-	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64) <= kept {
+	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64, cap(tx.overwritten)/64) <= kept {
 		ks.txs.Put(tx)
 	}
 	if ready != nil {

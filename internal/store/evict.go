@@ -1,14 +1,17 @@
 package store
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"slices"
+)
 
-// Release ends Lock after a write, and evicts until the limits hold again. It does not evict spare, the entry written.
-func (sh *Shard) Release(spare *Header) {
+// Release ends Lock after a write, and evicts until the limits hold again. It does not evict the entry written.
+func (sh *Shard) Release(written *Header) {
 	if !sh.dirty {
 		sh.mu.Unlock()
 		return
 	}
-	sp := sh.space
+	sp, spare := sh.space, []*Header{written}
 	// The usual victim is in this shard: no second lock is needed, and the shared accounts may not change at all.
 	var from *Space
 	if sp.queues && !sp.store.tracker.Ranked() {
@@ -20,15 +23,19 @@ func (sh *Shard) Release(spare *Header) {
 	sp.makeRoom(spare, from)
 }
 
-// MakeRoom evicts anything but spare until the limits hold again. The caller has no shard of the space locked.
-func (sp *Space) MakeRoom(spare *Header) {
-	if !sp.store.paused.Load() {
-		sp.makeRoom(spare, nil)
+// MakeRoom evicts until the limits hold again. Of the entries written it never takes the first, and the others only if
+// nothing else is left. The caller has no shard of the space locked.
+func (sp *Space) MakeRoom(written ...*Header) {
+	if sp.store.paused.Load() {
+		return
+	}
+	if sp.makeRoom(written, nil); len(written) > 1 {
+		sp.makeRoom(written[:1], nil)
 	}
 }
 
 // makeRoom begins with a victim in from, if that is not nil.
-func (sp *Space) makeRoom(spare *Header, from *Space) {
+func (sp *Space) makeRoom(spare []*Header, from *Space) {
 	const gentleTries, randomTries = 8, 16
 	for tries := 0; ; from = nil {
 		own, shared := sp.excess(0, Usage{})
@@ -164,7 +171,7 @@ func (sp *Space) candidates(own bool, yield func(*Shard) bool) {
 	}
 }
 
-func (sp *Space) evictAnywhere(own bool, spare *Header) (evicted bool) {
+func (sp *Space) evictAnywhere(own bool, spare []*Header) (evicted bool) {
 	sp.candidates(own, func(sh *Shard) bool {
 		evicted = sh.tryEvict(spare, false)
 		return !evicted
@@ -174,7 +181,7 @@ func (sp *Space) evictAnywhere(own bool, spare *Header) (evicted bool) {
 
 // evictLowest evicts the entry that a named policy ranks lowest in the whole cache. Published ranks are lower bounds,
 // so it may instead correct one and evict nothing.
-func (sp *Space) evictLowest(own bool, spare *Header) bool {
+func (sp *Space) evictLowest(own bool, spare []*Header) bool {
 	var passed *Shard // its best victim is the spared entry
 	for range 2 * len(sp.shards) {
 		var lowest *Shard
@@ -207,7 +214,7 @@ func (sp *Space) evictLowest(own bool, spare *Header) bool {
 	return false
 }
 
-func (sh *Shard) tryEvict(spare *Header, gentle bool) bool {
+func (sh *Shard) tryEvict(spare []*Header, gentle bool) bool {
 	if !sh.lockUnlessHeld() {
 		return false
 	}
@@ -215,16 +222,33 @@ func (sh *Shard) tryEvict(spare *Header, gentle bool) bool {
 	return sh.evict(spare, gentle)
 }
 
-func (sh *Shard) evict(spare *Header, gentle bool) bool {
-	hash, mark := sh.queue.Evict(markOf(spare), gentle)
-	if mark == nil {
+func (sh *Shard) evict(spare []*Header, gentle bool) bool {
+	hash, h := sh.victim(spare, gentle)
+	if h == nil {
 		return false
 	}
-	h := headerOf(mark)
 	size := sh.space.layout.Size(h)
 	sh.queued = sh.queued.minus(Usage{1, size})
 	sh.Remove(hash, h, size)
 	sh.evictions++
 	sh.space.layout.Lost(h, Evicted, "limit")
 	return true
+}
+
+// victim takes an entry that is not among spare out of the queue, or returns nil. A queue passes over only one entry, so
+// any other that it offers stays out until a victim is found, and then joins it again.
+func (sh *Shard) victim(spare []*Header, gentle bool) (uint64, *Header) {
+	var first *Header
+	if len(spare) > 0 {
+		first = spare[0]
+	}
+	hash, mark := sh.queue.Evict(markOf(first), gentle)
+	h := headerOf(mark)
+	if h == nil || !slices.Contains(spare, h) {
+		return hash, h
+	}
+	hash, next := sh.victim(spare, gentle)
+	sh.queue.Add(sh.space.layout.Hash(h), mark, h.Deadline())
+	sh.dirty = true
+	return hash, next
 }

@@ -26,7 +26,7 @@ func (s *Store) Resume(journal Journal) {
 	}
 	s.paused.Store(false)
 	s.alarm.Set(s.sweep())
-	s.Spaces()[0].MakeRoom(nil)
+	s.Spaces()[0].MakeRoom()
 }
 
 // Journaled reports whether the changes of stored namespaces are kept.
