@@ -47,7 +47,7 @@ func TestOneKeyCommandsAllocateOnlyWhatTheyStore(t *testing.T) {
 		cachetest.Must(f.Persist("p"))
 		_, _ = f.Incr("k")
 	}))
-	assert.InDelta(t, 1, testing.AllocsPerRun(100, func() { cachetest.Must(f.IncrBy("p", 1000)) }), 0)
+	assert.InDelta(t, 0, testing.AllocsPerRun(100, func() { cachetest.Must(f.IncrBy("p", 1000)) }), 0)
 }
 
 func TestRenameAndCopy(t *testing.T) {

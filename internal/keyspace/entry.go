@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/cell"
@@ -13,13 +14,17 @@ import (
 
 // An entry is inline or boxed, as its header's Shape says:
 //
-//	inline: 3 bits of kind | 13 of the key's length | 16 of the payload's
+//	inline: 3 bits of form | 13 of the key's length | 16 of the payload's
 //	boxed:  16 bits set    | 16 of kind
 //
 // An inline entry is one allocation without pointers: the header, the key, and a payload that is a string or a packed
-// list. A key too long for its field has all of it set, and four bytes of length before it. Keys and strings never
-// change, so readers get strings that point into the block, and those keep it alive. An empty string must not point
+// list. A key too long for its field has all of it set, and four bytes of length before it. Keys and final strings
+// never change, so readers get strings that point into the block, and those keep it alive. An empty string must not point
 // at the end of the block, where the collector would see the next object.
+//
+// The form is a collection's kind, or one of a string's three states. A string is born a draft, which a write of the
+// same length overwrites in place, being busy meanwhile. Its first reader makes it final. Both leave the draft state
+// by compare-and-swap, so a string that anybody holds is never overwritten.
 //
 // A boxed entry is a box. Its value, like a packed list, is read and changed only under the shard's lock.
 const (
@@ -29,6 +34,11 @@ const (
 	longKey    = 1<<13 - 1
 	maxPayload = 1<<16 - 1
 	boxedShape = 0xffff << keyShift
+
+	formMask = 7 << kindShift
+	draft    = uint32(cell.None) << kindShift
+	final    = uint32(cell.String) << kindShift
+	busy     = uint32(cell.Stream) << kindShift // streams are always boxed
 )
 
 type box struct {
@@ -38,9 +48,37 @@ type box struct {
 	size  int64 // as last charged
 }
 
-func isBoxed(e *store.Header) bool { return e.Shape >= boxedShape }
+func shapeOf(e *store.Header) uint32 { return atomic.LoadUint32(&e.Shape) }
 
-func isInlineString(e *store.Header) bool { return cell.Kind(e.Shape>>kindShift) == cell.String }
+func isBoxed(e *store.Header) bool { return shapeOf(e) >= boxedShape }
+
+// isInlineString needs the lock, under which no string is busy.
+func isInlineString(e *store.Header) bool { return shapeOf(e)&formMask <= final }
+
+// finalize reports whether e is an inline string that will never change. It needs no lock.
+func finalize(e *store.Header) bool {
+	shape := shapeOf(e)
+	return shape&formMask == final || shape&formMask == draft && atomic.CompareAndSwapUint32(&e.Shape, shape, shape|final)
+}
+
+// isDraftOf reports whether e, which may be nil, is a draft of n bytes.
+func isDraftOf(e *store.Header, n int) bool {
+	return e != nil && n <= maxPayload && shapeOf(e)&(formMask|maxPayload) == draft|uint32(n)
+}
+
+// claim makes a draft busy, unless a reader was quicker. release undoes it.
+func claim(e *store.Header) bool {
+	shape := shapeOf(e) &^ formMask
+	return atomic.CompareAndSwapUint32(&e.Shape, shape|draft, shape|busy)
+}
+
+func release(e *store.Header) { atomic.StoreUint32(&e.Shape, shapeOf(e)&^formMask|draft) }
+
+// bytesOf returns the bytes of an inline string, for whoever may overwrite them.
+func bytesOf(e *store.Header) []byte {
+	s := stringOf(e, keyOf(e))
+	return unsafe.Slice(unsafe.StringData(s), len(s))
+}
 
 func boxOf(e *store.Header) *box { return (*box)(unsafe.Pointer(e)) }
 
@@ -49,9 +87,9 @@ func kindOf(e *store.Header) cell.Kind {
 	case e == nil:
 		return cell.None
 	case isBoxed(e):
-		return cell.Kind(e.Shape)
+		return cell.Kind(shapeOf(e))
 	}
-	return cell.Kind(e.Shape >> kindShift)
+	return max(cell.String, cell.Kind(shapeOf(e)>>kindShift))
 }
 
 func boxSize(key string) int64 {
@@ -74,9 +112,9 @@ func prefixSize(key string) int {
 }
 
 // seal fills in the header of a block whose key and payload are in place. Blocks of 16 bytes or more are aligned to 8.
-func seal(block *byte, kind cell.Kind, key string, payload int, deadline int64) *store.Header {
+func seal(block *byte, form uint32, key string, payload int, deadline int64) *store.Header {
 	e := (*store.Header)(unsafe.Pointer(block))
-	e.Shape = uint32(kind)<<kindShift | uint32(min(len(key), longKey)<<keyShift|payload)
+	e.Shape = form | uint32(min(len(key), longKey)<<keyShift|payload)
 	e.InitDeadline(deadline)
 	return e
 }
@@ -94,7 +132,7 @@ func newInline(key, value string, deadline int64) *store.Header {
 	block.Write(head[:prefix-len(key)])
 	block.WriteString(key)
 	block.WriteString(value)
-	return seal(unsafe.StringData(block.String()), cell.String, key, len(value), deadline)
+	return seal(unsafe.StringData(block.String()), draft, key, len(value), deadline)
 }
 
 // newPacked makes an entry of a list's new block, whose prefix has the size for this key.
@@ -104,13 +142,13 @@ func newPacked(key string, kind cell.Kind, list packed.List, deadline int64) *st
 		binary.LittleEndian.PutUint32(block[headerSize:], uint32(len(key)))
 	}
 	copy(block[prefix-len(key):], key)
-	return seal(&block[0], kind, key, len(block)-prefix, deadline)
+	return seal(&block[0], uint32(kind)<<kindShift, key, len(block)-prefix, deadline)
 }
 
 func byteAt(e *store.Header, offset int) *byte { return (*byte)(unsafe.Add(unsafe.Pointer(e), offset)) }
 
 func keyOf(e *store.Header) string {
-	if n := e.Shape >> keyShift & longKey; n-1 < longKey-1 {
+	if n := shapeOf(e) >> keyShift & longKey; n-1 < longKey-1 {
 		return unsafe.String(byteAt(e, headerSize), n)
 	}
 	return unusualKeyOf(e)
@@ -120,7 +158,7 @@ func unusualKeyOf(e *store.Header) string {
 	switch {
 	case isBoxed(e):
 		return boxOf(e).key
-	case e.Shape>>keyShift&longKey == 0:
+	case shapeOf(e)>>keyShift&longKey == 0:
 		return ""
 	}
 	return unsafe.String(byteAt(e, headerSize+4), binary.LittleEndian.Uint32(unsafe.Slice(byteAt(e, headerSize), 4)))
@@ -128,16 +166,16 @@ func unusualKeyOf(e *store.Header) string {
 
 // stringOf returns the value of an inline string with this key.
 func stringOf(e *store.Header, key string) string {
-	if e.Shape&maxPayload == 0 {
+	if shapeOf(e)&maxPayload == 0 {
 		return ""
 	}
-	return unsafe.String(byteAt(e, prefixSize(key)), e.Shape&maxPayload)
+	return unsafe.String(byteAt(e, prefixSize(key)), shapeOf(e)&maxPayload)
 }
 
 // listOf returns the list of a packed collection with this key.
 func listOf(e *store.Header, key string) packed.List {
 	prefix := prefixSize(key)
-	return packed.Open(unsafe.Slice(byteAt(e, 0), prefix+int(e.Shape&maxPayload)), prefix)
+	return packed.Open(unsafe.Slice(byteAt(e, 0), prefix+int(shapeOf(e)&maxPayload)), prefix)
 }
 
 // holds reports whether the list is still in the block of e, which may be nil.
@@ -153,12 +191,12 @@ func sizeOf(e *store.Header) int64 {
 	case isBoxed(e):
 		return boxOf(e).size
 	}
-	return int64(heap.Round(prefixSize(keyOf(e)) + int(e.Shape&maxPayload)))
+	return int64(heap.Round(prefixSize(keyOf(e)) + int(shapeOf(e)&maxPayload)))
 }
 
 // partsOf returns the entry's value if parts of it can expire on their own, or nil.
 func partsOf(e *store.Header) cell.Expiring {
-	if e.Shape != boxedShape|uint32(cell.Hash) {
+	if shapeOf(e) != boxedShape|uint32(cell.Hash) {
 		return nil
 	}
 	parts, _ := boxOf(e).value.(cell.Expiring)

@@ -146,8 +146,15 @@ func (k *Key) SetDeadline(deadline int64) {
 		return
 	}
 	if k.undoable() {
-		k.tx.record(step{kind: retimed, hash: k.hash, entry: k.entry, was: k.entry.Deadline()})
 		k.tx.redo(record.Record{Op: record.Deadline, Key: k.name, Deadline: deadline})
+	}
+	k.retime(deadline)
+}
+
+// retime is SetDeadline for a caller that tells the journal in other words.
+func (k *Key) retime(deadline int64) {
+	if k.tx != nil {
+		k.tx.record(step{kind: retimed, hash: k.hash, entry: k.entry, was: k.entry.Deadline()})
 	}
 	k.shard.SetDeadline(k.hash, k.entry, deadline)
 }
@@ -161,12 +168,17 @@ func (k *Key) Delete() bool {
 	return existed
 }
 
-// MoveTo gives dst, another key, this key's value and deadline, and deletes this key. It works in a full cache.
-func (k *Key) MoveTo(dst *Key) {
+// MoveTo gives dst, another key, this key's value and deadline, and deletes this key. It needs room only for what a
+// longer name adds.
+func (k *Key) MoveTo(dst *Key) error {
 	e := k.entryFor(dst.name, func(v cell.Large) cell.Large { return v })
+	if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
+		return err
+	}
 	k.replace(nil)
 	dst.replace(e)
 	k.tx.redo(record.Record{Op: record.Move, Key: k.name, Value: dst.name})
+	return nil
 }
 
 // CopyTo gives dst, another key, a copy of this key's value and its deadline.

@@ -35,6 +35,8 @@ type Keyspace struct {
 
 	_        [64]byte
 	arrivals atomic.Uint64 // of waiters
+	unread   atomic.Bool   // Set has lately found drafts, so looking for one is worth the wait
+	_        [56]byte
 }
 
 // Handle is a way into a keyspace: directly, or through a transaction.
@@ -118,8 +120,10 @@ func (h Handle) Get(key string) (string, error) {
 		ks.space.Misses.Inc()
 		return "", errs.ErrNotFound
 	}
-	deadline := e.Deadline()
-	if !isInlineString(e) || sh.Sequence() != seq || deadline != store.Never && deadline <= ks.store.Now() {
+	if !finalize(e) {
+		return h.getLocked(key)
+	}
+	if deadline := e.Deadline(); sh.Sequence() != seq || deadline != store.Never && deadline <= ks.store.Now() {
 		return h.getLocked(key)
 	}
 	ks.space.Touch(e)

@@ -1,6 +1,9 @@
 package keyspace
 
 import (
+	"math/rand/v2"
+	"strings"
+
 	"github.com/seawall/seawall/internal/blob"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
@@ -38,7 +41,15 @@ func (k *Key) String() (string, error) {
 	if b := k.blob(); b != nil {
 		return b.String(), nil
 	}
-	return k.View()
+	s, err := k.View()
+	switch {
+	case err != nil:
+	case k.tx != nil && len(k.tx.overwritten) > 0:
+		s = strings.Clone(s) // a rollback may yet write its old bytes back
+	default:
+		finalize(k.entry)
+	}
+	return s, err
 }
 
 // SetString replaces whatever the key holds with a copy of value. A deadline that has passed deletes the key.
@@ -53,7 +64,36 @@ func (k *Key) SetString(value string, deadline int64) error {
 	if len(value) > maxPayload {
 		return k.putBlob(len(value), deadline, func() *blob.Blob { return blob.New(value) })
 	}
+	if k.overwrite(value, deadline) {
+		return nil
+	}
 	return k.put(newInline(k.name, value, deadline))
+}
+
+// overwrite stores value in the key's entry if that is a draft of the same length, and reports whether it did.
+func (k *Key) overwrite(value string, deadline int64) bool {
+	e := k.entry
+	if !isDraftOf(e, len(value)) {
+		return false
+	}
+	if k.shard.Preserve(k.hash, e); !claim(e) {
+		return false
+	}
+	bytes := bytesOf(e)
+	if k.undoable() {
+		k.tx.record(step{kind: overwritten, hash: k.hash, entry: e, was: int64(len(k.tx.overwritten))})
+		k.tx.overwritten = append(k.tx.overwritten, bytes...)
+	}
+	copy(bytes, value)
+	if deadline != e.Deadline() {
+		k.retime(deadline)
+	}
+	release(e)
+	if k.tx != nil {
+		k.tx.redoSwap(k.name, e)
+	}
+	k.ks.space.Touch(e)
+	return true
 }
 
 // BuildString is SetString, without a deadline, for n bytes, all of which fill must write. A large string is built
@@ -74,19 +114,21 @@ func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
 	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, spare, fill) })
 }
 
-// Set is Key.SetString as a whole command. It copies a small value before it locks, so that other writers do not wait
-// for the allocator. ttl is in milliseconds, and 0 is none.
+// Set is Key.SetString as a whole command. It does what it can before it locks, while the memory that it needs is being
+// fetched. ttl is in milliseconds, and 0 is none.
 func (h Handle) Set(key, value string, ttl int64) (err error) {
-	var k Key
+	var (
+		k Key
+		e *store.Header
+	)
 	k.locate(h, key)
 	k.shard.Prefetch(k.hash)
-	var e *store.Header
-	if len(value) <= maxPayload && len(key) < longKey {
+	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftOf(k.shard.Find(k.hash, nil), len(value))) {
 		e = newInline(key, value, store.Never)
+		k.shard.PrefetchEntry(k.hash)
 	}
-	k.shard.PrefetchEntry(k.hash)
 	if ttl != 0 && h.tx == nil {
-		k.Now() // read the clock before locking, too
+		k.Now()
 	}
 	if err := k.lock(h); err != nil {
 		return err
@@ -95,6 +137,16 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 	deadline := store.Never
 	if ttl != 0 {
 		deadline = k.Now() + ttl
+	}
+
+	// Now and then, see whether strings are being overwritten unread. Otherwise take it that what was read will be
+	// read again, and spare that reader its write.
+	if rand.Uint32()%16 == 0 {
+		if unread := isDraftOf(k.entry, len(value)); unread != h.ks.unread.Load() {
+			h.ks.unread.Store(unread)
+		}
+	} else if e != nil && k.entry != nil && shapeOf(k.entry)&formMask == final {
+		e.Shape |= final
 	}
 	if e == nil {
 		err = k.SetString(value, deadline)

@@ -13,7 +13,7 @@ type step struct {
 	hash  uint64
 	entry *store.Header
 	old   *store.Header // swapped: the entry before
-	was   int64         // retimed: the deadline before; edited: the size before
+	was   int64         // retimed: the deadline before; edited: the size before; overwritten: where its old bytes are
 	rec   *editor       // edited: each has its own, as a command may edit two keys by turns
 }
 
@@ -23,13 +23,23 @@ const (
 	swapped stepKind = iota
 	retimed
 	edited
+	overwritten
 )
 
-func (tx *Tx) record(s step) {
-	tx.steps = append(tx.steps, s)
-	if s.entry != nil && (s.kind == retimed || s.old != nil && s.old.Deadline() != store.Never) {
-		tx.lostTTL = true
+func (tx *Tx) record(s step) { tx.steps = append(tx.steps, s) }
+
+// checkFixed refuses a transaction that took keys out of eviction's reach, if too little is left within it.
+func (tx *Tx) checkFixed() error {
+	if space := tx.ks.space; !space.Covers(0) || space.Covers(store.Never) {
+		return nil
 	}
+	for _, s := range tx.steps {
+		hadTTL := s.kind == retimed && s.was != store.Never || s.old != nil && s.old.Deadline() != store.Never
+		if hadTTL && s.entry != nil && s.entry.Deadline() == store.Never {
+			return tx.ks.store.CheckFixed()
+		}
+	}
+	return nil
 }
 
 // A savepoint is how far a transaction had got.
@@ -44,6 +54,9 @@ func (tx *Tx) rollBack(to savepoint) {
 			exchange(sh, s.hash, s.entry, s.old)
 		case retimed:
 			sh.SetDeadline(s.hash, s.entry, s.was)
+		case overwritten:
+			copy(bytesOf(s.entry), tx.overwritten[s.was:])
+			tx.overwritten = tx.overwritten[:s.was]
 		case edited:
 			b := boxOf(s.entry)
 			for _, c := range slices.Backward(s.rec.Inverses) {
