@@ -229,3 +229,12 @@ func TestAWriteOfMoreKeysThanFitKeepsTheLimit(t *testing.T) {
 	require.NoError(t, c.MSet(map[string]string{"a": "1", "b": "2", "c": "3", "d": "4"}))
 	assert.EqualValues(t, 2, must(c.DBSize()))
 }
+
+func TestRenameToALongerNameKeepsMaxMemory(t *testing.T) {
+	c := cachetest.Open(t, seawall.Options{MaxMemory: 4096})
+	require.NoError(t, errors.Join(c.Set("data", "v", 0), c.Set("session", "v", time.Hour)))
+	for _, name := range []string{"data", "session"} {
+		require.ErrorIs(t, c.Rename(name, strings.Repeat("k", 5000)), seawall.ErrOutOfMemory)
+	}
+	assert.EqualValues(t, 2, must(c.Exists("data", "session")))
+}

@@ -113,12 +113,13 @@ func (c Commands) transfer(from, to string, mode transferMode) (done bool, err e
 		if done = mode.replace || !dst.Exists(); !done {
 			return nil
 		}
-		if mode.move {
-			src.MoveTo(&dst)
+		if !mode.move {
+			if err = src.CopyTo(&dst); err == nil {
+				dst.Notify("copy_to")
+			}
+		} else if err = src.MoveTo(&dst); err == nil {
 			src.Notify("rename_from")
 			dst.Notify("rename_to")
-		} else if err = src.CopyTo(&dst); err == nil {
-			dst.Notify("copy_to")
 		}
 		return err
 	})
