@@ -1,11 +1,14 @@
 package seawall
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
 )
+
+var errNoFunction = fmt.Errorf("%w: the function is nil", ErrInvalid)
 
 // Tx is a transaction: the cache's commands, with changes that nobody else sees before they are committed. Time stands
 // still in it. It is valid only inside the function that it was given to, and is not safe for concurrent use.
@@ -28,7 +31,12 @@ func (c *Cache) Update(keys []string, fn func(tx *Tx) error) error {
 func (c *Cache) UpdateAll(fn func(tx *Tx) error) error { return c.keys().UpdateAll(onTx(fn)) }
 
 func onTx(fn func(*Tx) error) func(keyspace.Handle) error {
-	return func(h keyspace.Handle) error { return fn(&Tx{types.Commands(h)}) }
+	return func(h keyspace.Handle) error {
+		if fn == nil {
+			return errNoFunction
+		}
+		return fn(&Tx{types.Commands(h)})
+	}
 }
 
 // Watch is a set of keys that [Cache.Watch] is watching.
@@ -40,6 +48,9 @@ type Watch struct {
 // Watch calls fn once while it watches keys, for optimistic work: fn reads through the Cache and takes its time, with
 // no lock held, then writes with [Watch.Update]. It returns fn's error. Try again on [ErrConflict].
 func (c *Cache) Watch(keys []string, fn func(w *Watch) error) error {
+	if fn == nil {
+		return errNoFunction
+	}
 	watch, err := c.keys().Watch(keys)
 	if err != nil {
 		return err
@@ -55,6 +66,6 @@ func (w *Watch) Update(others []string, fn func(tx *Tx) error) error {
 		if err := w.watch.Check(keyspace.Handle(tx.Commands)); err != nil {
 			return err
 		}
-		return fn(tx)
+		return onTx(fn)(keyspace.Handle(tx.Commands))
 	})
 }

@@ -258,3 +258,14 @@ func ExampleCache_Update() {
 	// not enough
 	// [{5 true} {10 true}] <nil>
 }
+
+func TestANilFunctionIsInvalid(t *testing.T) {
+	c := cachetest.Open(t, seawall.Options{})
+	_, err := must(seawall.NewMap(c, seawall.MapConfig[int, int]{Name: "m"})).Compute(1, 0, nil)
+	for _, err := range []error{
+		err, c.Update(nil, nil), c.UpdateAll(nil), c.Watch(nil, nil),
+		c.Watch(nil, func(w *seawall.Watch) error { return w.Update(nil, nil) }),
+	} {
+		assert.ErrorIs(t, err, seawall.ErrInvalid)
+	}
+}

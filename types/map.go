@@ -114,6 +114,9 @@ const (
 // that write fails after a second with ErrReentrant. If it panics, nothing changes.
 func (m *Map[K, V]) Compute(key K, ttl time.Duration, fn func(value V, found bool) (V, Action)) (V, error) {
 	var zero, result V
+	if fn == nil {
+		return zero, fmt.Errorf("%w: Compute's function is nil", errs.ErrInvalid)
+	}
 	if err := checkTTL(ttl); err != nil {
 		return zero, err
 	}
