@@ -64,3 +64,17 @@ func TestLiveHeapStaysNearMaxMemory(t *testing.T) {
 		})
 	}
 }
+
+func TestReturnedNamesDoNotKeepValuesAlive(t *testing.T) {
+	value := strings.Repeat("v", 60_000)
+	c := cachetest.Open(t, seawall.Options{})
+	before := cachetest.LiveHeap()
+	for i := range 200 {
+		require.NoError(t, c.Set(key(i), value, 0))
+		must(c.HSet("hash", key(i), value))
+	}
+	names := [][]string{must(c.Keys("*")), must(c.HKeys("hash")), must(c.HRandField("hash", 100))}
+	require.NoError(t, c.FlushAll())
+	assert.Less(t, cachetest.LiveHeap()-before, int64(1<<20))
+	assert.Len(t, names[0], 201)
+}

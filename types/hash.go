@@ -176,7 +176,15 @@ func (c Commands) HVals(key string) ([]string, error) {
 }
 
 func hashPair(name, value string) HashField { return HashField{name, value} }
-func hashName(name, _ string) string        { return name }
+
+// hashName copies the name of a long value, which it would keep alive.
+func hashName(name, value string) string {
+	const long = 256
+	if len(value) >= long {
+		return strings.Clone(name)
+	}
+	return name
+}
 
 func hashList[T any](c Commands, key string, pick func(name, value string) T) ([]T, error) {
 	return readCell(c, key, cell.Hash, func(in cell.Cell) ([]T, error) { return hashCollect(hash.Of(&in), pick), nil })

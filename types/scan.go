@@ -24,9 +24,13 @@ func (c Commands) Keys(pattern string) ([]string, error) {
 	return matching(keys, pattern), nil
 }
 
-// matching filters keys. A pattern can be slow, so this runs after the locks are released.
+// matching filters keys, and copies those left, which would keep their entries' values alive.
+// A pattern can be slow, so this runs after the locks are released.
 func matching(keys []string, pattern string) []string {
 	kept := slices.DeleteFunc(keys, func(key string) bool { return !glob.Match(pattern, key) })
+	for i, key := range kept {
+		kept[i] = strings.Clone(key)
+	}
 	if len(kept) < len(keys)/2 {
 		return append([]string(nil), kept...) // a few keys do not hold on to the room for all
 	}
