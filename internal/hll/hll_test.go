@@ -24,7 +24,7 @@ func count(t *testing.T, b []byte) int64 {
 func TestBothFormsHoldTheHighestRanks(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, spread := range []int{40, 700, registers} {
-		var want Union
+		want := Union{anyDense: true}
 		b, start := []byte(Empty), r.IntN(2)*(registers-spread)
 		for i := range 4000 {
 			index, rank := start+r.IntN(spread), uint8(1+r.IntN(3)+r.IntN(1000)/999*(i/100+8))
@@ -37,9 +37,31 @@ func TestBothFormsHoldTheHighestRanks(t *testing.T) {
 				require.NoError(t, got.Add(string(b)))
 				require.Equal(t, want.ranks, got.ranks)
 				require.Equal(t, want.Count(), count(t, b))
+				require.Equal(t, want.Count(), got.Count())
 				require.True(t, len(b) <= maxSparseSize || len(b) == denseSize)
 			}
 		}
+	}
+}
+
+func TestAUnionOfSparseStringsCountsEachRegisterOnce(t *testing.T) {
+	var (
+		u   Union
+		all []string
+	)
+	for first := 0; first < 2000; first += 250 {
+		var part []string
+		for i := range 500 {
+			part = append(part, strconv.Itoa(first+i))
+		}
+		all = append(all, part...)
+		b, err := AddSparse(Empty, part)
+		require.NoError(t, err)
+		require.False(t, IsDense(string(b)))
+		require.NoError(t, u.Add(string(b)))
+		b, err = AddSparse(Empty, all)
+		require.NoError(t, err)
+		assert.Equal(t, count(t, b), u.Count())
 	}
 }
 
@@ -56,7 +78,7 @@ func TestStandardErrorIsAsStated(t *testing.T) {
 	const trials = 60
 	squares := map[int]float64{100: 0, 5000: 0, 40_000: 0, 150_000: 0}
 	for trial := range uint64(trials) {
-		var u Union
+		u := Union{anyDense: true}
 		element := make([]byte, 0, 20)
 		for n := uint64(1); n <= 150_000; n++ {
 			index, rank := observe(string(strconv.AppendUint(element, trial<<20|n, 36)))

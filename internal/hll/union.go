@@ -6,6 +6,9 @@ import "encoding/binary"
 type Union struct {
 	ranks    [registers]uint8
 	anyDense bool
+	// Until anyDense, moved says by how much the number of registers of each rank has changed. So a count of sparse
+	// strings costs their length, and not a pass over every register.
+	moved [rankMask + 1]int32
 }
 
 // unpack returns eight registers of a dense string from index on, which is a multiple of 8, in a byte each.
@@ -21,7 +24,11 @@ func (u *Union) Add(s string) error {
 	if !IsDense(s) {
 		return eachRun(s, func(r run) {
 			for i := r.first; r.rank > 0 && i < r.first+r.n; i++ {
-				u.ranks[i] = max(u.ranks[i], r.rank)
+				if old := u.ranks[i]; old < r.rank {
+					u.ranks[i] = r.rank
+					u.moved[old]--
+					u.moved[r.rank]++
+				}
 			}
 		})
 	}
@@ -37,6 +44,11 @@ func (u *Union) Add(s string) error {
 // Count returns the estimated number of distinct elements.
 func (u *Union) Count() int64 {
 	var h histogram
+	if !u.anyDense {
+		copy(h[0][:], u.moved[:])
+		h[0][0] += registers
+		return h.estimate()
+	}
 	for i := 0; i < registers; i += 8 {
 		h.add(binary.LittleEndian.Uint64(u.ranks[i:]))
 	}
