@@ -48,7 +48,7 @@ func (d *Deadlines) Get(name string) int64 {
 	if d.names == nil {
 		return expire.Never
 	}
-	return decode(d.names.Get(name))
+	return decode(d.names.View(name))
 }
 
 // Put gives name a deadline, which may be expire.Never, and returns the one it had.
@@ -63,7 +63,9 @@ func (d *Deadlines) Put(name string, deadline int64) (old int64) {
 	d.next = min(d.next, deadline)
 	var value [8]byte
 	binary.LittleEndian.PutUint64(value[:], uint64(deadline))
-	return decode(d.names.put(name, string(value[:]), deadline))
+	old = d.Get(name)
+	d.names.put(name, string(value[:]), deadline)
+	return old
 }
 
 func (d *Deadlines) remove(name string) (old int64) {

@@ -4,6 +4,7 @@ package dict
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire"
@@ -17,25 +18,29 @@ var seed = maphash.MakeSeed()
 // Hash returns the hash of a name.
 func Hash(name string) uint64 { return maphash.String(seed, name) }
 
-// A block is the first byte of one allocation without pointers, which never changes:
+// A block is the first byte of one allocation without pointers:
 //
-//	name's length: 1 byte | value's: 1 byte                   | name | value
-//	0xff                  | name's: 4 bytes | value's: 4 bytes | name | value
+//	lent bit, name's length: 1 byte | value's: 1 byte                    | name | value
+//	lent bit, 0x7f                  | name's: 4 bytes | value's: 4 bytes | name | value
 //
+// The value may be overwritten until the block is lent, and from then on nothing changes.
 // Strings that point into a block keep it alive. An empty one must not point at its end, which is the next object.
 type block byte
 
 const (
-	longMark    = 0xff
+	lentBit     = 0x80
+	longMark    = 0x7f
 	shortHeader = 2
 	longHeader  = 9
 	// The allocator puts smaller objects together, and frees them only together.
 	minBlock = 16
 )
 
+func isLong(name, value string) bool { return len(name) >= longMark || len(value) > math.MaxUint8 }
+
 func blockSize(name, value string) int {
 	header := shortHeader
-	if max(len(name), len(value)) >= longMark {
+	if isLong(name, value) {
 		header = longHeader
 	}
 	return max(minBlock, header+len(name)+len(value))
@@ -43,7 +48,7 @@ func blockSize(name, value string) int {
 
 func newBlock(name, value string) *block {
 	b := make([]byte, 0, blockSize(name, value))
-	if max(len(name), len(value)) < longMark {
+	if !isLong(name, value) {
 		b = append(b, byte(len(name)), byte(len(value)))
 	} else {
 		b = binary.LittleEndian.AppendUint32(append(b, longMark), uint32(len(name)))
@@ -53,15 +58,24 @@ func newBlock(name, value string) *block {
 	return (*block)(&b[0])
 }
 
+// pair returns views, of which the name is valid for good.
 func (b *block) pair() (name, value string) {
 	head := unsafe.Slice((*byte)(b), longHeader)
-	start, nameLen, valueLen := shortHeader, int(head[0]), int(head[1])
+	start, nameLen, valueLen := shortHeader, int(head[0]&^lentBit), int(head[1])
 	if nameLen == longMark {
 		start, nameLen, valueLen = longHeader, int(binary.LittleEndian.Uint32(head[1:])), int(binary.LittleEndian.Uint32(head[5:]))
 	}
 	// Slicing a string to nothing does not move its pointer.
 	all := unsafe.String((*byte)(b), start+nameLen+valueLen)
 	return all[start : start+nameLen], all[start+nameLen:]
+}
+
+// lend makes every view of the block valid for good.
+func (b *block) lend() *block {
+	if *b&lentBit == 0 { // a block that is only read stays clean in every processor's cache
+		*b |= lentBit
+	}
+	return b
 }
 
 func (b *block) name() string {
@@ -76,7 +90,8 @@ type untimed struct{}
 func (untimed) Hash(b *block) uint64 { return Hash(b.name()) }
 func (untimed) Due(*block) int64     { return expire.Never }
 
-// Dict maps names to values. It copies the strings it is given, and those it gives are valid for good.
+// Dict maps names to values. It copies the strings it is given, and those it gives are valid for good, except
+// for View's.
 type Dict struct {
 	table  table.Table[block]
 	blocks int64 // their bytes
@@ -111,30 +126,44 @@ func (d *Dict) find(hash uint64, name string) (b *block, value string) {
 	return b, value
 }
 
-// Get returns the value of name.
-func (d *Dict) Get(name string) (value string, found bool) {
+// View returns the value of name, valid until the next Put. Unlike Get, it costs that Put nothing.
+func (d *Dict) View(name string) (value string, found bool) {
 	b, value := d.find(Hash(name), name)
 	return value, b != nil
 }
 
-// Put gives name a value, and returns the one it had.
-func (d *Dict) Put(name, value string) (old string, found bool) {
-	return d.put(name, value, expire.Never)
+// Get returns the value of name.
+func (d *Dict) Get(name string) (value string, found bool) {
+	b, value := d.find(Hash(name), name)
+	if b != nil {
+		b.lend()
+	}
+	return value, b != nil
 }
 
-func (d *Dict) put(name, value string, due int64) (old string, found bool) {
+// Put gives name a value, and reports whether the name is new.
+func (d *Dict) Put(name, value string) (added bool) { return d.put(name, value, expire.Never) }
+
+func (d *Dict) put(name, value string, due int64) (added bool) {
 	hash := Hash(name)
-	was, old := d.find(hash, name)
-	b := newBlock(name, value)
-	if d.blocks += weight(name, value); was == nil {
-		d.table.Insert(hash, b, due)
-		return "", false
+	b, old := d.find(hash, name)
+	switch {
+	case b == nil:
+		d.blocks += weight(name, value)
+		d.table.Insert(hash, newBlock(name, value), due)
+		return true
+	case *b&lentBit == 0 && len(old) == len(value):
+		copy(unsafe.Slice(unsafe.StringData(old), len(old)), value)
+	default:
+		d.blocks += weight(name, value) - weight(name, old)
+		was := b
+		b = newBlock(name, value)
+		d.table.Replace(hash, was, b)
 	}
-	d.blocks -= weight(name, old)
-	if d.table.Replace(hash, was, b); due != expire.Never {
+	if due != expire.Never {
 		d.table.Hasten(hash, b, due)
 	}
-	return old, true
+	return false
 }
 
 // Delete removes name, and returns the value it had.
@@ -151,7 +180,7 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 // All yields every name and value. The Dict must not change meanwhile.
 func (d *Dict) All(yield func(name, value string) bool) {
 	for b := range d.table.All {
-		if !yield(b.pair()) {
+		if !yield(b.lend().pair()) {
 			return
 		}
 	}
@@ -167,7 +196,7 @@ func (d *Dict) Scan(cursor uint64, count int, visit func(name, value string)) ui
 	for {
 		batch, cursor = d.table.Scan(cursor, batch[:0])
 		for _, b := range batch {
-			visit(b.pair())
+			visit(b.lend().pair())
 		}
 		if count -= max(1, len(batch)); count <= 0 || cursor == 0 {
 			return cursor

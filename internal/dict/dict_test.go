@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,6 +36,51 @@ func TestScanGivesWhatStaysExactlyOnce(t *testing.T) {
 	for name, n := range seen {
 		require.Equal(t, 1, n, name)
 	}
+}
+
+func TestAValueThatWasGivenOutSurvivesAnOverwrite(t *testing.T) {
+	for how, read := range map[string]func(d *dict.Dict, name string) (value string){
+		"Get": func(d *dict.Dict, name string) (value string) {
+			value, _ = d.Get(name)
+			return value
+		},
+		"Random": func(d *dict.Dict, _ string) (value string) {
+			_, value = d.Random()
+			return value
+		},
+		"Scan": func(d *dict.Dict, _ string) (value string) {
+			d.Scan(0, 100, func(_, v string) { value = v })
+			return value
+		},
+		"All": func(d *dict.Dict, _ string) (value string) {
+			for _, v := range d.All {
+				value = v
+			}
+			return value
+		},
+	} {
+		lengths := []int{0, 1, 126, 127, 128, 255, 256}
+		for _, nameLen := range lengths {
+			for _, n := range lengths {
+				d, name := dict.New(), strings.Repeat("n", nameLen)
+				require.True(t, d.Put(name, strings.Repeat("a", n)))
+				require.False(t, d.Put(name, strings.Repeat("b", n)))
+				held := read(d, name)
+				require.False(t, d.Put(name, strings.Repeat("c", n)))
+				require.Equal(t, strings.Repeat("b", n), held, how)
+				require.Equal(t, strings.Repeat("c", n), read(d, name), how)
+			}
+		}
+	}
+}
+
+func TestAValueThatNobodyHoldsIsOverwrittenInPlace(t *testing.T) {
+	d := dict.New()
+	d.Put("name", "old")
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		d.View("name")
+		d.Put("name", "new")
+	}))
 }
 
 func TestSample(t *testing.T) {

@@ -60,7 +60,7 @@ func (h Hash) Len() int {
 // View returns the value of field, valid until the next edit. Unlike Get, it costs that edit nothing.
 func (h Hash) View(field string) (value string, found bool) {
 	if l := h.large(); l != nil {
-		return l.fields.Get(field)
+		return l.fields.View(field)
 	}
 	list := &h.cell.Packed
 	offset, found := list.Find(field, 2)
@@ -72,7 +72,10 @@ func (h Hash) View(field string) (value string, found bool) {
 
 // Get returns the value of field.
 func (h Hash) Get(field string) (value string, found bool) {
-	if value, found = h.View(field); found && h.cell.Large == nil {
+	if l := h.large(); l != nil {
+		return l.fields.Get(field)
+	}
+	if value, found = h.View(field); found {
 		value = h.cell.Packed.Keep(value)
 	}
 	return value, found

@@ -25,18 +25,19 @@ type large struct {
 func newLarge() *large { return &large{fields: dict.New()} }
 
 func (l *large) put(rec *change.Recorder, field, value string, deadline int64) (added bool) {
-	old, found := l.fields.Put(field, value)
 	was := l.deadlines.Put(field, deadline)
-	if rec != nil {
-		stored, _ := l.fields.Get(field) // not value, so that a caller can keep that on its stack
-		rec.Redo(change.Change{Op: opPut, A: field, B: stored, N: deadline})
-		if found {
-			rec.Undo(change.Change{Op: opPut, A: field, B: old, N: was})
-		} else {
-			rec.Undo(change.Change{Op: opDelete, A: field})
-		}
+	if rec == nil {
+		return l.fields.Put(field, value)
 	}
-	return !found
+	if old, found := l.fields.Get(field); found {
+		rec.Undo(change.Change{Op: opPut, A: field, B: old, N: was})
+	} else {
+		rec.Undo(change.Change{Op: opDelete, A: field})
+	}
+	added = l.fields.Put(field, value)
+	stored, _ := l.fields.View(field) // not value, so that a caller can keep that on its stack
+	rec.Redo(change.Change{Op: opPut, A: field, B: stored, N: deadline})
+	return added
 }
 
 func (l *large) delete(rec *change.Recorder, field string) bool {
@@ -100,7 +101,7 @@ func (l *large) Apply(c change.Change) error {
 		l.put(nil, c.A, c.B, c.N)
 		return nil
 	}
-	switch _, found := l.fields.Get(c.A); {
+	switch _, found := l.fields.View(c.A); {
 	case found && c.Op == opDelete:
 		l.delete(nil, c.A)
 	case found && c.Op == opRetime:

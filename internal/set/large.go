@@ -45,7 +45,7 @@ func (l *large) len() int {
 
 func (l *large) isApart(member string) (found bool) {
 	if l.apart != nil {
-		_, found = l.apart.Get(member)
+		_, found = l.apart.View(member)
 	}
 	return found
 }
