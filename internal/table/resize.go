@@ -1,6 +1,25 @@
 package table
 
-import "sync/atomic"
+import (
+	"math/bits"
+	"sync/atomic"
+)
+
+// Presize readies a table that was never inserted into for n entries, so that they are not moved as they come.
+func (t *Table[E]) Presize(n int) {
+	buckets := minBuckets
+	for capacity(buckets) < n {
+		buckets *= 2
+	}
+	depth := uint8(bits.Len(uint(buckets-1) / maxBuckets))
+	d := &directory[E]{shift: dirBits - depth, segments: make([]atomic.Pointer[segment[E]], 1<<depth)}
+	for i := range d.segments {
+		s := newSegment[E](min(buckets, maxBuckets), depth)
+		d.segments[i].Store(s)
+		t.bytes += s.bytes()
+	}
+	t.dir.Store(d)
+}
 
 // grow doubles a small segment and splits a full-sized one. hash is any that belongs to s.
 func (t *Table[E]) grow(s *segment[E], hash uint64) {

@@ -70,7 +70,9 @@ func (s *segment[E]) home(hash uint64) int { return int(hash >> (s.shift & 63)) 
 func (s *segment[E]) next(i int) int { return (i + 1) & (len(s.buckets) - 1) }
 
 // capacity keeps a quarter of the slots free, which keeps probes short.
-func (s *segment[E]) capacity() int { return len(s.buckets) * slotsPerBucket * 3 / 4 }
+func capacity(buckets int) int { return buckets * slotsPerBucket * 3 / 4 }
+
+func (s *segment[E]) capacity() int { return capacity(len(s.buckets)) }
 
 func (s *segment[E]) bytes() int64 {
 	n := len(s.buckets) * int(unsafe.Sizeof(s.buckets[0]))

@@ -65,6 +65,22 @@ func set(items []*item) map[*item]bool {
 	return s
 }
 
+func TestAPresizedTableNeedsNoMoreRoomAndStillShrinks(t *testing.T) {
+	for _, n := range []int{1, 1000, 4000, 30_000} {
+		f, grown := newFixture(), newFixture()
+		f.Presize(n)
+		before := f.Bytes()
+		f.resize(n)
+		grown.resize(n)
+		assert.Equal(t, before, f.Bytes())
+		assert.Equal(t, grown.Bytes(), f.Bytes())
+		assert.False(t, slices.ContainsFunc(f.items, func(e *item) bool { return !f.has(e) }))
+		f.resize(0)
+		grown.resize(0)
+		assert.Equal(t, grown.Bytes(), f.Bytes())
+	}
+}
+
 func TestGrowsAndShrinksKeepingItsEntries(t *testing.T) {
 	f := newFixture()
 	for _, n := range []int{0, 1, 11, 3000, 50_000, 6000, 20_000, 3, 0} {

@@ -32,6 +32,7 @@ func Fill[P ~Pair](c *cell.Cell, pairs []P) {
 		return
 	}
 	l := newLarge()
+	l.members.Presize(len(pairs))
 	for _, pair := range pairs {
 		p := Pair(pair)
 		l.add(l.hash(p.Member), p.Member, p.Score)

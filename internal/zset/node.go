@@ -65,6 +65,17 @@ func (n *node) through(member string, score float64) int {
 	return low
 }
 
+// throughOwn is through for a member that is under n. In a leaf, a score that nobody shares says where it is, which
+// spares the wait for another cache line.
+func (n *node) throughOwn(member string, score float64) int {
+	if n.branch == nil {
+		if next := n.below(score) + 1; next == n.n || n.scores[next] > score {
+			return next
+		}
+	}
+	return n.through(member, score)
+}
+
 // leading returns how many keys come before the first member that accept refuses.
 func (n *node) leading(accept func(member string) bool) int {
 	return sort.Search(n.n, func(i int) bool { return !accept(n.entries[i].member()) })

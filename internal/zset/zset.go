@@ -127,11 +127,12 @@ func (z ZSet) RemoveRanks(from, to int) {
 
 // Rank returns a member's rank and score.
 func (z ZSet) Rank(member string) (rank int, score float64, found bool) {
-	if z.large() == nil {
+	l := z.large()
+	if l == nil {
 		return z.small().rank(member)
 	}
 	if score, found = z.Score(member); found {
-		rank = z.CountThrough(member, score) - 1
+		rank = l.order.count(func(n *node) int { return n.throughOwn(member, score) }) - 1
 	}
 	return rank, score, found
 }
