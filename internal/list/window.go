@@ -60,7 +60,7 @@ type growth struct {
 	most int  // the capacity not to go beyond for the sake of spare room
 }
 
-// reserve makes room for n items. If it has to allocate, it adds a fifth of what is needed or spare, whichever is more.
+// reserve makes room for n items. If it has to allocate, it adds an eighth of what is needed or spare, whichever is more.
 // Either way the room pays for the move.
 func (w *window[T]) reserve(g growth, n, spare int) {
 	if w.room(g.end) >= n {
@@ -68,7 +68,7 @@ func (w *window[T]) reserve(g growth, n, spare int) {
 	}
 	need, buf := w.len()+n, w.buf[:cap(w.buf)]
 	if need > len(buf)-len(buf)/8 {
-		buf = allocate[T](max(need+need/8, min(need+max(need/5, spare), g.most)))
+		buf = allocate[T](max(need+need/8, min(need+spare, g.most)))
 	}
 	behind := 0
 	if g.both {
