@@ -71,3 +71,19 @@ func reserveFor(k *keyspace.Key, overhead int, elements ...string) error {
 	}
 	return k.Reserve(growth)
 }
+
+// indexSpan returns the first index and the length of the range from start through stop among size elements. A negative
+// index counts from the end.
+func indexSpan(size int, start, stop int64) (from, n int) {
+	length := int64(size)
+	if start < 0 {
+		start = max(start+length, 0)
+	}
+	if stop < 0 {
+		stop += length
+	}
+	if stop = min(stop, length-1); start > stop {
+		return 0, 0
+	}
+	return int(start), int(stop - start + 1)
+}

@@ -208,11 +208,8 @@ func (c Commands) geoSearchStore(dst, src string, q *GeoSearchQuery, distances b
 			}
 			pairs = append(pairs, zset.Pair{Member: hit.Member, Score: hit.Score})
 		}
-		slices.SortFunc(pairs, func(a, b zset.Pair) int {
-			return cmp.Or(cmp.Compare(a.Score, b.Score), strings.Compare(a.Member, b.Member))
-		})
 		var result cell.Cell
-		zset.Fill(&result, pairs)
+		zset.Fill(&result, zset.Sorted(pairs))
 		return c.store(dst, cell.SortedSet, &result, "geosearchstore")
 	})
 	if err != nil {

@@ -178,7 +178,7 @@ func (c Commands) LTrim(key string, start, stop int64) (err error) {
 		return nil
 	}
 	l := list.Of(&k.Cell)
-	from, n := listSpan(l, start, stop)
+	from, n := indexSpan(l.Len(), start, stop)
 	l.Drop(list.Left, from)
 	l.Drop(list.Right, l.Len()-n)
 	k.Notify("ltrim")

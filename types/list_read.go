@@ -59,22 +59,7 @@ func (c Commands) LRange(key string, start, stop int64) (elements []string, err 
 	}
 	defer k.Close(&err)
 	l := list.Of(&k.Cell)
-	return l.Range(listSpan(l, start, stop)), nil
-}
-
-// listSpan returns the first index and the length of a range.
-func listSpan(l list.List, start, stop int64) (from, n int) {
-	length := int64(l.Len())
-	if start < 0 {
-		start = max(start+length, 0)
-	}
-	if stop < 0 {
-		stop += length
-	}
-	if stop = min(stop, length-1); start > stop {
-		return 0, 0
-	}
-	return int(start), int(stop - start + 1)
+	return l.Range(indexSpan(l.Len(), start, stop)), nil
 }
 
 // LElements iterates over a list from head to tail, a page at a time and with no lock held, so the loop may use the

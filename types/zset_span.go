@@ -88,20 +88,11 @@ func (s *ZSpan) ranks(z zset.ZSet) (from, to int) {
 func (s *ZSpan) between(z zset.ZSet) (from, to int) {
 	to = z.Len()
 	if s.byRank {
-		n, start, stop := int64(to), s.start, s.stop
-		if start < 0 {
-			start = max(start+n, 0)
-		}
-		if stop < 0 {
-			stop += n
-		}
-		if stop = min(stop, n-1); start > stop {
-			return 0, 0
-		}
+		first, n := indexSpan(to, s.start, s.stop)
 		if s.reverse {
-			start, stop = n-1-stop, n-1-start
+			first = to - first - n
 		}
-		return int(start), int(stop) + 1
+		return first, first + n
 	}
 	if b := s.minScore; b.set {
 		from = z.CountBelow(b.value, b.excluded)

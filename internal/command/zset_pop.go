@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/seawall/seawall/types"
@@ -66,7 +65,7 @@ func bzpop(end types.ZEnd) func(*Call) error {
 }
 
 func zmpop(c *Call) error {
-	r := zmpopRequest(c)
+	r := zmpopRequest(c, 1)
 	if c.err != nil {
 		return c.err
 	}
@@ -74,30 +73,13 @@ func zmpop(c *Call) error {
 }
 
 func bzmpop(c *Call) error {
-	c.from(2)
-	r := zmpopRequest(c)
+	r := zmpopRequest(c, 2)
 	return c.replyZMPop(r.wait(c, c.timeout(c.Args[1])))
 }
 
-func zmpopRequest(c *Call) (r zpopRequest) {
-	n := c.intOr(c.next(), 1, math.MaxInt64, "ERR numkeys should be greater than 0")
-	if n >= int64(len(c.rest)) {
-		c.fail(errSyntax)
-	}
-	if c.err != nil {
-		return r
-	}
-	r.keys, c.rest, r.count = c.rest[:n], c.rest[n:], 1
-	if c.option("max", 0) {
-		r.end = types.ZMax
-	} else if !c.option("min", 0) {
-		c.fail(errSyntax)
-	}
-	if c.option("count", 1) {
-		r.count = c.intOr(c.next(), 1, math.MaxInt64, "ERR count should be greater than 0")
-	}
-	c.err = c.end()
-	return r
+func zmpopRequest(c *Call, at int) zpopRequest {
+	keys, highest, count := c.multiPop(at, "min", "max")
+	return zpopRequest{keys, types.ZEnd(highest), count}
 }
 
 func (c *Call) replyZMPop(key string, popped []types.Z, err error) error {
