@@ -54,14 +54,3 @@ func (c *Cache) keys() keyspace.Handle { return keyspace.Handle(c.Commands) }
 // Close cancels running loads, waits for the cache's own goroutines and drops the data. Later calls of the cache, its
 // maps and its loaders return [ErrClosed]. Closing again does nothing.
 func (c *Cache) Close() error { return c.keys().Store().Close() }
-
-// Map is a namespace of Go values. See [types.Map] for its methods.
-type Map[K comparable, V any] = types.Map[K, V]
-
-// MapConfig describes a [Map]. See [types.MapConfig] for its fields.
-type MapConfig[K comparable, V any] = types.MapConfig[K, V]
-
-// NewMap opens a map in c.
-func NewMap[K comparable, V any](c *Cache, config MapConfig[K, V]) (*Map[K, V], error) {
-	return types.NewMap(c.Commands, config)
-}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -44,6 +45,13 @@ type Config[K comparable, V any] struct {
 	Timeout time.Duration
 	// MaxEntries limits the number of values. Default 1,000,000 if the cache has no limit, otherwise none.
 	MaxEntries int
+	// WarmRestart makes a clean Close of a cache with a Dir save the values. The next run uses them once, for what is
+	// left of their lifetimes.
+	WarmRestart bool
+	// Version names the meaning of V. Values saved under another Version, or for other types, are dropped.
+	Version string
+	// Codec encodes saved values. The default is that of maps, and refuses the same types.
+	Codec seawall.Codec[V]
 
 	// Clone copies a value on its way in and out. Without it, callers share what a value points to.
 	Clone func(V) V

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/internal/codec"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -20,11 +21,13 @@ type Loader[K comparable, V any] struct {
 	filter  *filter[K]                // nil without Bloom
 	backend *backend
 	counts  counts
+	codec   *codec.Codec[K, V] // nil unless the values are saved for the next run
 
 	// A key's value, marker and current flight change only under its stripe's lock, which comes before the backend's
 	// and the store's. That orders every load against every invalidation.
 	stripes  []stripe[K, V]
 	watchdog watchdog
+	writes   writes[K]
 
 	closed     atomic.Bool
 	closeOnce  sync.Once
@@ -49,6 +52,11 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	}
 	l.watchdog.store, l.watchdog.patrol = s, l.expireFlights
 	var err error
+	if config.WarmRestart && s.Notes() != nil {
+		if l.codec, err = codec.New[K, V](config.Codec, "turn WarmRestart off"); err != nil {
+			return nil, err
+		}
+	}
 	if config.Bloom.Keys != nil {
 		if l.filter, err = newFilter(s, config.Name, config.Bloom); err != nil {
 			return nil, err
@@ -57,8 +65,9 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	if err = l.openTables(); err != nil {
 		return nil, err
 	}
-	if l.unregister, err = s.OnClose(l.shutDown); err != nil {
-		l.shutDown()
+	l.warm()
+	if l.unregister, err = s.OnClose(func() { l.shutDown(l.codec != nil) }); err != nil {
+		l.shutDown(false)
 		return nil, err
 	}
 	l.filter.build()
@@ -67,14 +76,14 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 
 func (l *Loader[K, V]) openTables() (err error) {
 	c := &l.config
-	values := store.TableConfig[item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries}
+	values := store.TableConfig[K, item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries}
 	if c.Size != nil {
 		values.Size = l.size
 	}
-	if l.values, err = store.NewTable[K](l.store, values); err != nil {
+	if l.values, err = store.NewTable(l.store, values); err != nil {
 		return err
 	}
-	l.markers, err = store.NewTable[K](l.store, store.TableConfig[struct{}]{
+	l.markers, err = store.NewTable(l.store, store.TableConfig[K, struct{}]{
 		Kind: "marker table", Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()),
 	})
 	if err != nil {
@@ -84,26 +93,32 @@ func (l *Loader[K, V]) openTables() (err error) {
 }
 
 // Close fails the waiting callers with [ErrClosed], cancels the running loads and waits for them to return, drops the
-// values and frees the name. Closing the cache does the same. A Load function must do neither.
+// values and frees the name. Closing the cache does the same, but saves the values for WarmRestart. A Load function
+// must do neither.
 func (l *Loader[K, V]) Close() error {
-	l.shutDown()
+	l.shutDown(false)
 	l.unregister()
 	return nil
 }
 
-func (l *Loader[K, V]) shutDown() {
+func (l *Loader[K, V]) shutDown(save bool) {
 	l.closeOnce.Do(func() {
 		l.closed.Store(true)
 		l.watchdog.stop()
 		l.abortFlights(store.Never, ErrClosed)
+		var settled []*store.Entry[K, item[V]]
 		// Under the stripes' locks, or an invalidation could find a table closed while readers still see its entries.
 		_ = l.overruleAll(func() error {
+			if save {
+				settled = l.settled()
+			}
 			l.markers.Close()
 			l.values.Close()
 			return nil
 		})
 		l.filter.close()
 		l.backend.close()
+		l.save(settled)
 	})
 }
 

@@ -10,6 +10,10 @@ import (
 // even if change fails or panics, since the commit may have happened. It returns change's error. If ctx has ended or
 // the loader is closed, change does not run.
 func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context.Context) error) (err error) {
+	if l.codec != nil {
+		l.writes.add(key, 1) // before closed is read, so that a Close either stops the change or knows of it
+		defer l.writes.add(key, -1)
+	}
 	switch {
 	case change == nil:
 		return invalid("change", "is nil")

@@ -65,7 +65,7 @@ func (f Feeds) Events(options EventOptions) (*Events[string], error) {
 
 // Events reports the changes of the map from now on. The reason for a call's change is "set", "expire", "persist" or "del".
 func (m *Map[K, V]) Events(options EventOptions) (*Events[K], error) {
-	return listenTo(m.store, &m.table.Listeners, options)
+	return listenTo(m.table().Store(), &m.table().Listeners, options)
 }
 
 // Receive waits for the next event. With ctx's error it has taken nothing. Once the queue has ended and is empty, it

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -20,42 +20,33 @@ type MapConfig[K comparable, V any] struct {
 	// Size returns the bytes that a value holds beyond itself. Without it, a cache with MaxMemory measures all that
 	// the value points to, without locks: a value that reaches something in use, such as a *sql.DB, needs Size.
 	Size func(V) int64
+	// Transient keeps the map out of the cache's directory and its backups.
+	Transient bool
+	// Codec encodes the values of a stored map. The default is CBOR. It stores every field whatever its tags, and
+	// refuses a type that it could not bring back whole, such as one with an unexported field or an interface.
+	Codec Codec[V]
 }
 
-// Map is a namespace of Go values beside the keyspace, under the same limits and eviction policy. Its values are never
-// encoded. It is safe for concurrent use, and reads take no lock.
-type Map[K comparable, V any] struct {
-	table *store.Table[K, V]
-	store *store.Store
-	clone func(V) V
+// Codec turns values into bytes and back, for a type that the default codec refuses or for a format of your own. Its
+// methods are called concurrently, and must not use the cache. Decode may keep data.
+type Codec[V any] interface {
+	Encode(value V) ([]byte, error)
+	Decode(data []byte) (V, error)
 }
 
-// NewMap opens a map in the cache that c belongs to. seawall.NewMap does the same given the cache.
-func NewMap[K comparable, V any](c Commands, config MapConfig[K, V]) (*Map[K, V], error) {
-	s := keyspace.Handle(c).Store()
-	tableConfig := store.TableConfig[V]{Kind: "map", Name: config.Name}
-	if config.Size != nil {
-		tableConfig.Size = func(v *V) int64 { return config.Size(*v) }
-	}
-	table, err := store.NewTable[K](s, tableConfig)
-	if err != nil {
-		return nil, err
-	}
-	return &Map[K, V]{table, s, config.Clone}, nil
-}
+// Map is a namespace of Go values beside the keyspace, under the same limits and eviction policy. seawall.NewMap opens
+// one. It is safe for concurrent use, and reads take no lock and decode nothing.
+type Map[K comparable, V any] state.Map[K, V]
 
-func (m *Map[K, V]) copyOf(value V) V {
-	if m.clone == nil {
-		return value
-	}
-	return m.clone(value)
-}
+func (m *Map[K, V]) table() *store.Table[K, V] { return (*state.Map[K, V])(m).Table() }
+
+func (m *Map[K, V]) copyOf(value V) V { return (*state.Map[K, V])(m).Clone(value) }
 
 // deadline turns a TTL that passed checkTTL into a deadline for a key whose entry is old, or nil.
 func (m *Map[K, V]) deadline(ttl time.Duration, old *store.Entry[K, V]) int64 {
 	switch {
 	case ttl > 0:
-		return m.store.Now() + store.Millis(ttl)
+		return m.table().Store().Now() + store.Millis(ttl)
 	case ttl == KeepTTL && old != nil:
 		return old.Deadline()
 	}
@@ -64,20 +55,17 @@ func (m *Map[K, V]) deadline(ttl time.Duration, old *store.Entry[K, V]) int64 {
 
 // Get returns the value of key. It returns ErrNotFound if the key is missing.
 func (m *Map[K, V]) Get(key K) (value V, err error) {
-	e, err := m.table.Get(key)
+	e, err := m.table().Get(key)
 	if err != nil {
 		return value, err
 	}
-	if m.clone != nil {
-		return m.clone(e.Value), nil
-	}
-	return e.Value, nil
+	return m.copyOf(e.Value), nil
 }
 
 // Set stores value under key. A ttl of 0 is no expiry, and [KeepTTL] keeps the key's.
 func (m *Map[K, V]) Set(key K, value V, ttl time.Duration) error {
 	if ttl >= 0 {
-		return m.table.Put(m.table.Hash(key), key, m.copyOf(value), m.deadline(ttl, nil))
+		return m.table().Put(m.table().Hash(key), key, m.copyOf(value), m.deadline(ttl, nil))
 	}
 	_, err := m.set(key, value, ttl, true)
 	return err
@@ -92,7 +80,7 @@ func (m *Map[K, V]) set(key K, value V, ttl time.Duration, replace bool) (bool, 
 	if err := checkTTL(ttl); err != nil {
 		return false, err
 	}
-	return m.table.PutIf(key, m.copyOf(value), func(old *store.Entry[K, V]) (int64, bool) {
+	return m.table().PutIf(key, m.copyOf(value), func(old *store.Entry[K, V]) (int64, bool) {
 		return m.deadline(ttl, old), replace || old == nil
 	})
 }
@@ -120,7 +108,7 @@ func (m *Map[K, V]) Compute(key K, ttl time.Duration, fn func(value V, found boo
 	if err := checkTTL(ttl); err != nil {
 		return zero, err
 	}
-	err := m.table.Compute(key, func(old *store.Entry[K, V]) (store.Outcome[V], error) {
+	err := m.table().Compute(key, func(old *store.Entry[K, V]) (store.Outcome[V], error) {
 		if old != nil {
 			result = m.copyOf(old.Value)
 		}
@@ -140,29 +128,29 @@ func (m *Map[K, V]) Compute(key K, ttl time.Duration, fn func(value V, found boo
 }
 
 // Delete removes key, and reports whether it was there.
-func (m *Map[K, V]) Delete(key K) (bool, error) { return m.table.Delete(m.table.Hash(key), key) }
+func (m *Map[K, V]) Delete(key K) (bool, error) { return m.table().Delete(m.table().Hash(key), key) }
 
 // TTL returns the time that key has left, or 0 if it does not expire. It returns ErrNotFound if the key is missing.
-func (m *Map[K, V]) TTL(key K) (time.Duration, error) { return m.table.TimeLeft(key) }
+func (m *Map[K, V]) TTL(key K) (time.Duration, error) { return m.table().TimeLeft(key) }
 
 // Expire gives key a new TTL, and reports whether it was there. As in Redis, a ttl that is not positive deletes it.
 func (m *Map[K, V]) Expire(key K, ttl time.Duration) (bool, error) {
 	if ttl <= 0 {
 		return m.Delete(key)
 	}
-	_, found, err := m.table.SetDeadline(key, m.deadline(ttl, nil))
+	_, found, err := m.table().SetDeadline(key, m.deadline(ttl, nil))
 	return found, err
 }
 
 // Persist takes away key's TTL, and reports whether it had one.
 func (m *Map[K, V]) Persist(key K) (bool, error) {
-	old, found, err := m.table.SetDeadline(key, store.Never)
+	old, found, err := m.table().SetDeadline(key, store.Never)
 	return found && old != store.Never, err
 }
 
 // Len returns the number of keys.
 func (m *Map[K, V]) Len() (int64, error) {
-	n, err := m.table.Len()
+	n, err := m.table().Len()
 	return int64(n), err
 }
 
@@ -170,9 +158,9 @@ func (m *Map[K, V]) Len() (int64, error) {
 // throughout comes exactly once. A closed cache has no keys.
 func (m *Map[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		_ = m.table.Each(func(e *store.Entry[K, V]) bool { return yield(e.Key, m.copyOf(e.Value)) })
+		_ = m.table().Each(func(e *store.Entry[K, V]) bool { return yield(e.Key, m.copyOf(e.Value)) })
 	}
 }
 
 // Clear removes every key that was stored before the call.
-func (m *Map[K, V]) Clear() error { return m.table.Clear() }
+func (m *Map[K, V]) Clear() error { return m.table().Clear() }

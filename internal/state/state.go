@@ -21,7 +21,10 @@ type State struct {
 
 	snapshot sync.Mutex // held during a snapshot, and while a stored namespace is opened or closed
 
+	opening sync.Mutex // held while a map is opened or dropped; comes before snapshot
+
 	mu        sync.Mutex
+	unstored  []string                   // the maps that are not Transient, and that a snapshot would leave out
 	keyspaces map[string]keyspace.Handle // by label
 }
 
@@ -41,7 +44,12 @@ func (st *State) Snapshot(cut func() error, emit func(payload []byte) error) err
 	}
 	st.snapshot.Lock()
 	defer st.snapshot.Unlock()
-	return st.store.Snapshot(cut, emit)
+	return st.store.Snapshot(func() error {
+		if err := st.checkAllStored(); err != nil {
+			return err
+		}
+		return cut()
+	}, emit)
 }
 
 // Apply replays a payload into the paused store. Payloads of one snapshot can be applied at once, in any order.

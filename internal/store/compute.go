@@ -107,7 +107,8 @@ func (t *Table[K, V]) Compute(key K, fn func(old *Entry[K, V]) (Outcome[V], erro
 			err = t.store(sh, hash, now, next)
 			return
 		case remove && now != nil:
-			t.remove(sh, hash, now)
+			err = t.remove(sh, hash, now)
+			return
 		}
 		sh.Unlock()
 	}()
@@ -117,8 +118,12 @@ func (t *Table[K, V]) Compute(key K, fn func(old *Entry[K, V]) (Outcome[V], erro
 			return err
 		}
 		if remove = outcome.Delete; outcome.Store {
-			next, err = t.newEntry(key, outcome.Value, outcome.Deadline)
+			e, err := t.newEntry(key, outcome.Value, outcome.Deadline)
+			if err != nil {
+				return err
+			}
+			next = e
 		}
-		return err
+		return nil
 	})
 }

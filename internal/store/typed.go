@@ -2,11 +2,14 @@ package store
 
 import (
 	"fmt"
+	"sync"
 	"time"
 	"unsafe"
 
+	"github.com/seawall/seawall/internal/codec"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/record"
 )
 
 // Entry is a key and a value in their native types. Only its deadline changes once it is stored. Its Shape is its size.
@@ -19,12 +22,15 @@ type Entry[K comparable, V any] struct {
 func entryOf[K comparable, V any](h *Header) *Entry[K, V] { return (*Entry[K, V])(unsafe.Pointer(h)) }
 
 // TableConfig describes a typed namespace.
-type TableConfig[V any] struct {
+type TableConfig[K comparable, V any] struct {
 	Kind, Name string
 	Reloadable bool
 	MaxEntries int
 	// Size returns the heap that a value holds beyond itself. If it is nil and memory is limited, values are measured.
 	Size func(*V) int64
+	// A stored table has a Label and a Codec.
+	Label string
+	Codec *codec.Codec[K, V]
 }
 
 // Table is a namespace of typed entries: a map or a loader.
@@ -36,10 +42,12 @@ type Table[K comparable, V any] struct {
 	valueSize func(*V) int64
 	claims    []claims // by shard, under its lock
 	Listeners Listeners[K]
+	codec     *codec.Codec[K, V] // nil unless the table is stored
+	payloads  sync.Pool
 }
 
 // NewTable opens a typed namespace.
-func NewTable[K comparable, V any](s *Store, config TableConfig[V]) (*Table[K, V], error) {
+func NewTable[K comparable, V any](s *Store, config TableConfig[K, V]) (*Table[K, V], error) {
 	if config.Name == "" {
 		return nil, fmt.Errorf("%w: Name: a %s needs one", errs.ErrInvalid, config.Kind)
 	}
@@ -47,6 +55,10 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[V]) (*Table[K, V
 		entrySize: int64(heap.Round(int(unsafe.Sizeof(Entry[K, V]{})))),
 		keySize:   heap.Sizer[K](),
 		valueSize: config.Size,
+		codec:     config.Codec,
+	}
+	if t.codec != nil {
+		t.entrySize = int64(heap.Round(int(unsafe.Sizeof(storedEntry[K, V]{}))))
 	}
 	if t.valueSize == nil && s.config.Limits.Bytes > 0 {
 		t.valueSize = heap.Sizer[V]()
@@ -55,7 +67,9 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[V]) (*Table[K, V
 	if t.hasher, err = newHasher[K](); err != nil {
 		return nil, err
 	}
-	t.space, err = s.NewSpace(SpaceConfig{Kind: config.Kind, Name: config.Name, Reloadable: config.Reloadable, MaxEntries: config.MaxEntries}, typedLayout[K, V]{t})
+	t.space, err = s.NewSpace(SpaceConfig{
+		Kind: config.Kind, Name: config.Name, Label: config.Label, Reloadable: config.Reloadable, MaxEntries: config.MaxEntries,
+	}, typedLayout[K, V]{t})
 	if err != nil {
 		return nil, err
 	}
@@ -70,11 +84,16 @@ func (typedLayout[K, V]) Due(h *Header) int64     { return h.Deadline() }
 func (typedLayout[K, V]) Size(h *Header) int64    { return int64(h.Shape) }
 func (typedLayout[K, V]) Pinned(*Header) bool     { return false }
 
-func (typedLayout[K, V]) Encode(payload []byte, _ *Header) []byte { return payload }
+func (typedLayout[K, V]) Encode(payload []byte, h *Header) []byte {
+	return record.Append(payload, new(recordOf(record.String, entryOf[K, V](h), h.Deadline())))
+}
 
 func (typedLayout[K, V]) Tend(*Shard, uint64, *Header, int64) {} // never called: entries are due at their deadlines
 
 func (l typedLayout[K, V]) Lost(h *Header, how EventType, reason string) {
+	if l.t.space.journal != nil {
+		l.t.space.LogLoss(recordOf(record.Delete, entryOf[K, V](h), Never))
+	}
 	l.t.emit(how, entryOf[K, V](h), reason)
 }
 
@@ -92,6 +111,9 @@ func (t *Table[K, V]) Hit(e *Entry[K, V]) {
 	t.space.Touch(&e.Header)
 	t.space.Hits.Inc()
 }
+
+// Store returns the store that the table is in.
+func (t *Table[K, V]) Store() *Store { return t.space.store }
 
 // Hits returns how often Hit was called.
 func (t *Table[K, V]) Hits() int64 { return t.space.Hits.Load() }
@@ -132,120 +154,6 @@ func (t *Table[K, V]) live(sh *Shard, hash uint64, key K) *Entry[K, V] {
 	return e
 }
 
-// newEntry may run the user's Size function, so no lock is held.
-func (t *Table[K, V]) newEntry(key K, value V, deadline int64) (*Entry[K, V], error) {
-	e := &Entry[K, V]{Key: key, Value: value}
-	var keySize, valueSize int64
-	if t.keySize != nil {
-		keySize = t.keySize(&e.Key)
-	}
-	if t.valueSize != nil {
-		valueSize = max(0, t.valueSize(&e.Value))
-	}
-	if err := CheckSize("key", keySize); err != nil {
-		return nil, err
-	}
-	if err := CheckSize("value", valueSize); err != nil {
-		return nil, err
-	}
-	e.Shape = uint32(t.entrySize + keySize + valueSize)
-	e.InitDeadline(deadline)
-	return e, nil
-}
-
-// store puts e in the place of old, which may be nil, and releases the shard.
-func (t *Table[K, V]) store(sh *Shard, hash uint64, old, e *Entry[K, V]) (err error) {
-	var oldSize int64
-	if old != nil {
-		oldSize = int64(old.Shape)
-	}
-	size := int64(e.Shape)
-	if t.space.store.limited && size > oldSize {
-		err = sh.Admit((*Header)(unsafe.Pointer(old)), oldSize, size, t.space.Covers(e.Deadline()))
-	}
-	if err == nil {
-		if old == nil {
-			sh.Insert(hash, &e.Header, size)
-		} else {
-			sh.Replace(hash, &old.Header, &e.Header, oldSize, size)
-		}
-		t.emit(Stored, e, "set")
-	}
-	sh.Release(&e.Header)
-	return err
-}
-
-func (t *Table[K, V]) remove(sh *Shard, hash uint64, e *Entry[K, V]) {
-	sh.Remove(hash, &e.Header, int64(e.Shape))
-	t.emit(Deleted, e, "del")
-}
-
-func (t *Table[K, V]) emit(how EventType, e *Entry[K, V], reason string) {
-	if t.Listeners.Any() {
-		t.Listeners.Emit(Event[K]{how, e.Key, reason})
-	}
-}
-
-// Put stores a value until deadline.
-func (t *Table[K, V]) Put(hash uint64, key K, value V, deadline int64) error {
-	t.space.Shard(hash).Prefetch(hash)
-	e, err := t.newEntry(key, value, deadline)
-	if err != nil {
-		return err
-	}
-	t.space.Shard(hash).PrefetchEntry(hash)
-	sh, err := t.lockKey(hash)
-	if err != nil {
-		return err
-	}
-	if t.Listeners.Any() { // they must hear that the old value had expired
-		return t.store(sh, hash, t.live(sh, hash, key), e)
-	}
-	return t.store(sh, hash, t.Find(hash, key), e)
-}
-
-// PutIf stores a value if choose, given the key's live entry or nil, returns true and a deadline. choose runs under the lock.
-func (t *Table[K, V]) PutIf(key K, value V, choose func(old *Entry[K, V]) (deadline int64, ok bool)) (bool, error) {
-	e, err := t.newEntry(key, value, Never)
-	if err != nil {
-		return false, err
-	}
-	hash := t.Hash(key)
-	sh, err := t.lockKey(hash)
-	if err != nil {
-		return false, err
-	}
-	old := t.live(sh, hash, key)
-	deadline, ok := choose(old)
-	if !ok {
-		sh.Unlock()
-		return false, nil
-	}
-	e.InitDeadline(deadline)
-	err = t.store(sh, hash, old, e)
-	return err == nil, err
-}
-
-// Delete removes a key, and reports whether it was there.
-func (t *Table[K, V]) Delete(hash uint64, key K) (bool, error) {
-	return t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) { t.remove(sh, hash, e) })
-}
-
-// SetDeadline changes when a key expires, and returns the deadline that it had.
-func (t *Table[K, V]) SetDeadline(key K, deadline int64) (old int64, found bool, err error) {
-	hash := t.Hash(key)
-	found, err = t.withLive(hash, key, func(sh *Shard, e *Entry[K, V]) {
-		old = e.Deadline()
-		sh.SetDeadline(hash, &e.Header, deadline)
-		if deadline != Never {
-			t.emit(Stored, e, "expire")
-		} else if old != Never {
-			t.emit(Stored, e, "persist")
-		}
-	})
-	return old, found, err
-}
-
 // TimeLeft returns how long a key has to live, 0 if it has no deadline, or ErrNotFound.
 func (t *Table[K, V]) TimeLeft(key K) (left time.Duration, err error) {
 	hash := t.Hash(key)
@@ -259,34 +167,6 @@ func (t *Table[K, V]) TimeLeft(key K) (left time.Duration, err error) {
 		return TimeLeft(now, e.Deadline()), nil
 	}
 	return 0, errs.ErrNotFound
-}
-
-func (t *Table[K, V]) withLive(hash uint64, key K, change func(*Shard, *Entry[K, V])) (bool, error) {
-	sh, err := t.lockKey(hash)
-	if err != nil {
-		return false, err
-	}
-	e := t.live(sh, hash, key)
-	if e != nil {
-		change(sh, e)
-	}
-	sh.Release(nil)
-	return e != nil, nil
-}
-
-// Clear removes every key, shard by shard.
-func (t *Table[K, V]) Clear() error {
-	for i := range t.space.shards {
-		sh := &t.space.shards[i]
-		if err := sh.Lock(); err != nil {
-			return err
-		}
-		sh.Clear()
-		t.claims[i].void()
-		sh.Unlock()
-	}
-	t.Listeners.Emit(Event[K]{Type: Cleared, Reason: "flush"})
-	return nil
 }
 
 // Len returns the number of live entries.
