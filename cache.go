@@ -8,6 +8,7 @@
 package seawall
 
 import (
+	"io"
 	"slices"
 
 	"github.com/seawall/seawall/internal/keyspace"
@@ -15,6 +16,7 @@ import (
 	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/persist"
 	"github.com/seawall/seawall/types"
 )
 
@@ -29,10 +31,13 @@ type Cache struct {
 	*types.Locks
 
 	state *state.State
+	dir   *persist.Dir // nil without Options.Dir
 }
 
-// Open returns an empty cache. The caller must Close it.
-func Open(options Options) (*Cache, error) {
+// Open returns a cache: an empty one, or the one that Options.Dir holds. The caller must Close it.
+func Open(options Options) (*Cache, error) { return open(options, nil) }
+
+func open(options Options, backup io.Reader) (*Cache, error) {
 	config, err := options.storeConfig()
 	if err != nil {
 		return nil, err
@@ -46,11 +51,23 @@ func Open(options Options) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{types.Commands(keys), types.Blocking(keys), types.Feeds(keys), (*types.Locks)(locks), state.New(s, keys, locks.Keys())}, nil
+	c := &Cache{
+		Commands: types.Commands(keys),
+		Blocking: types.Blocking(keys),
+		Feeds:    types.Feeds(keys),
+		Locks:    (*types.Locks)(locks),
+		state:    state.New(s, keys, locks.Keys()),
+	}
+	if err := c.recover(options, backup); err != nil {
+		_ = s.Close() // it can only repeat err
+		return nil, err
+	}
+	return c, nil
 }
 
 func (c *Cache) keys() keyspace.Handle { return keyspace.Handle(c.Commands) }
 
-// Close cancels running loads, waits for the cache's own goroutines and drops the data. Later calls of the cache, its
-// maps and its loaders return [ErrClosed]. Closing again does nothing.
+// Close cancels running loads, waits for the cache's own goroutines, makes its directory durable and frees its memory.
+// It returns ErrPersist if the directory may lack something. Later calls of the cache, its maps and its loaders return
+// [ErrClosed]. Closing again returns what the first call did.
 func (c *Cache) Close() error { return c.keys().Store().Close() }

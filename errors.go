@@ -19,7 +19,7 @@ var (
 	ErrReentrant = errs.ErrReentrant
 	// ErrConflict means that a watched key has changed, so the transaction did not run.
 	ErrConflict = errs.ErrConflict
-	// ErrLocked means that a lock has another owner.
+	// ErrLocked means that a lock, or the directory, has another owner.
 	ErrLocked = errs.ErrLocked
 	// ErrLeaseLost means that a lease has expired or was released, so its lock may have another owner.
 	ErrLeaseLost = errs.ErrLeaseLost

@@ -44,9 +44,11 @@ func (j *memoryJournal) Append(payload []byte) (uint64, error) {
 	return 0, nil
 }
 
-func (*memoryJournal) Wait(uint64) error { return nil }
-func (*memoryJournal) Flushed() error    { return nil }
-func (*memoryJournal) Close() error      { return nil }
+func (*memoryJournal) Wait(uint64) error           { return nil }
+func (j *memoryJournal) AppendLoss(payload []byte) { _, _ = j.Append(payload) }
+
+func (*memoryJournal) Flushed() error { return nil }
+func (*memoryJournal) Close() error   { return nil }
 
 func (s subject) store() *store.Store { return keyspace.Handle(s.cache.Commands).Store() }
 

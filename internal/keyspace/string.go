@@ -102,7 +102,7 @@ func (k *Key) overwrite(value string, deadline int64) bool {
 // With reuse it may be built over the old one, which spares the collector but cannot be undone. So fill must not read
 // the old string, and this must be the last change of a command that is not inside a transaction.
 func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
-	if n <= maxPayload {
+	if n <= rewriteLimit {
 		return k.SetString(blob.Filled(n, nil, fill).View(), store.Never)
 	}
 	var spare *blob.Blob

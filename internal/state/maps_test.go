@@ -37,6 +37,8 @@ func (l *mapLog) Wait(ticket uint64) error {
 	return nil
 }
 
+func (l *mapLog) AppendLoss(payload []byte) { _, _ = l.Append(payload) }
+
 func (*mapLog) Flushed() error { return nil }
 func (*mapLog) Close() error   { return nil }
 

@@ -45,8 +45,10 @@ type tape struct{ bytes.Buffer }
 
 func (j *tape) Append(payload []byte) (uint64, error) { _, err := j.Write(payload); return 0, err }
 func (*tape) Wait(uint64) error                       { return nil }
-func (*tape) Flushed() error                          { return nil }
-func (*tape) Close() error                            { return nil }
+func (j *tape) AppendLoss(payload []byte)             { _, _ = j.Append(payload) }
+
+func (*tape) Flushed() error { return nil }
+func (*tape) Close() error   { return nil }
 
 func must[T any](_ T, err error) { cachetest.Must(0, err) }
 

@@ -6,6 +6,8 @@ import "github.com/seawall/seawall/internal/record"
 type Journal interface {
 	// Append adds a payload of records, whole or not at all. It is called under the locks of the keys that changed.
 	Append(payload []byte) (ticket uint64, err error)
+	// AppendLoss is Append for an expiry or an eviction, which cannot be refused.
+	AppendLoss(payload []byte)
 	// Wait returns once the payload is as durable as the user asked for. It is called with no lock held.
 	Wait(ticket uint64) error
 	// Flushed follows Wait for a change that deleted every key.
@@ -49,12 +51,11 @@ func (sp *Space) BeginPayload(buf []byte) []byte {
 	return record.Append(buf, &record.Record{Op: record.Space, Key: sp.config.Label})
 }
 
-// LogLoss appends the records of an expiry or an eviction, which cannot be refused. If the journal has failed it takes
-// nothing more until a snapshot has replaced it, so leaving them out breaks no replay.
+// LogLoss appends the records of an expiry or an eviction.
 func (sp *Space) LogLoss(records ...record.Record) {
 	payload := sp.BeginPayload(make([]byte, 0, 64))
 	for i := range records {
 		payload = record.Append(payload, &records[i])
 	}
-	_, _ = sp.journal.Append(payload)
+	sp.journal.AppendLoss(payload)
 }

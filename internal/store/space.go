@@ -16,7 +16,7 @@ import (
 // Header begins every entry. It holds no pointer, so an entry need not either.
 type Header struct {
 	mark     evict.Mark // first, so that a *evict.Mark is also the *Header
-	Shape    uint32     // the owner's to use; never changed once the entry is stored
+	Shape    uint32     // the owner's to use
 	deadline atomic.Int64
 }
 
