@@ -106,9 +106,13 @@ func (r *recovery) repair() error {
 				return err
 			}
 		}
-		// The last run may have been killed before it synced the segment, or a repair of it.
+		// The last run may have been killed before it synced the segment, or a repair of it, or its sync may have failed.
 		if s.end >= r.required {
-			if err := r.fs.SyncFile(s.path); err != nil {
+			from := s.keep - int64(s.end-r.required)
+			if from <= framesOffset {
+				from = 0
+			}
+			if err := r.fs.SyncFile(s.path, from); err != nil {
 				return err
 			}
 		}

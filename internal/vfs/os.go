@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -92,18 +93,21 @@ func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 func (OS) Remove(path string) error { return os.Remove(path) }
 
 // SyncFile implements FS.
-func (OS) SyncFile(path string) error { return syncPath(path, os.O_RDWR) }
+func (OS) SyncFile(path string, from int64) error {
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.NewOffsetWriter(f, from), io.NewSectionReader(f, from, math.MaxInt64-from))
+	return errors.Join(err, f.Sync(), f.Close())
+}
 
 // SyncDir implements FS.
 func (OS) SyncDir(dir string) error {
 	if runtime.GOOS == "windows" { // which cannot sync a directory, and journals its changes
 		return nil
 	}
-	return syncPath(dir, os.O_RDONLY)
-}
-
-func syncPath(path string, flag int) error {
-	f, err := os.OpenFile(path, flag, 0)
+	f, err := os.Open(dir)
 	if err != nil {
 		return err
 	}

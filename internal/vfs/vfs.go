@@ -27,8 +27,10 @@ type FS interface {
 	Rename(from, to string) error
 	// Remove deletes a file.
 	Remove(path string) error
-	// SyncFile makes the bytes and the size of a file durable, whoever wrote them.
-	SyncFile(path string) error
+	// SyncFile makes the bytes and the size of a file durable, whoever wrote them. It first writes the
+	// bytes from an offset on again: after a sync has failed, the system may show bytes that it will
+	// never write.
+	SyncFile(path string, from int64) error
 	// SyncDir makes the creations, renames and removals in dir durable.
 	SyncDir(dir string) error
 	// Lock takes the exclusive lock that the file at path stands for, creating the file if need be.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // SectorSize is the number of bytes that reach the disk together.
@@ -49,6 +50,12 @@ func (f *file) sync(from, to int, fault error) error {
 		}
 	}
 	return fault
+}
+
+// dirty stands for writing the bytes from an offset on again.
+func (f *file) dirty(from int) {
+	from -= from % SectorSize
+	f.written = slices.Concat(f.written[:min(from, len(f.written))], f.disk[min(from, len(f.written), len(f.disk)):])
 }
 
 type handle struct {

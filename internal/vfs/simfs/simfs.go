@@ -194,12 +194,13 @@ func (s *FS) Remove(path string) error {
 }
 
 // SyncFile implements vfs.FS.
-func (s *FS) SyncFile(path string) error {
+func (s *FS) SyncFile(path string, from int64) error {
 	return s.try("SyncFile", path, func(fault error) error {
 		f := s.files[path]
 		if f == nil {
 			return fs.ErrNotExist
 		}
+		f.dirty(int(from))
 		return f.sync(0, len(f.data), fault)
 	})
 }

@@ -43,17 +43,19 @@ func TestSectorsSurviveInAnyOrderUntilSynced(t *testing.T) {
 	assert.Equal(t, []string{"0 0", "0 1", "1 0", "1 1"}, outcomes(fs.AfterKill(), sectors))
 	require.NoError(t, segment.Sync(0, 1))
 	assert.Equal(t, []string{"1 0", "1 1"}, outcomes(fs, sectors))
-	require.NoError(t, fs.SyncFile("log"))
+	require.NoError(t, fs.SyncFile("log", 0))
 	assert.Equal(t, []string{"1 1"}, outcomes(fs, sectors))
 }
 
-func TestASecondSyncDoesNotMakeUpForAFailedOne(t *testing.T) {
+func TestOnlyWritingAgainMakesUpForAFailedSync(t *testing.T) {
 	fs, segment := twoSectors(t)
 	fs.Hook = func(simfs.Op) error { return assert.AnError }
 	require.ErrorIs(t, segment.Sync(0, 1), assert.AnError)
 	fs.Hook = nil
-	require.NoError(t, fs.SyncFile("log"))
+	require.NoError(t, fs.SyncFile("log", simfs.SectorSize))
 	assert.Equal(t, []string{"0 1", "1 1"}, outcomes(fs, sectors))
+	require.NoError(t, fs.SyncFile("log", 0))
+	assert.Equal(t, []string{"1 1"}, outcomes(fs, sectors))
 }
 
 func TestNamesSurviveInAnyOrderUntilSynced(t *testing.T) {
