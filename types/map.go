@@ -40,7 +40,14 @@ type Map[K comparable, V any] state.Map[K, V]
 
 func (m *Map[K, V]) table() *store.Table[K, V] { return (*state.Map[K, V])(m).Table() }
 
-func (m *Map[K, V]) copyOf(value V) V { return (*state.Map[K, V])(m).Clone(value) }
+func (m *Map[K, V]) cloner() func(V) V { return (*state.Map[K, V])(m).Cloner() }
+
+func (m *Map[K, V]) copyOf(value V) V {
+	if clone := m.cloner(); clone != nil {
+		return clone(value)
+	}
+	return value
+}
 
 // deadline turns a TTL that passed checkTTL into a deadline for a key whose entry is old, or nil.
 func (m *Map[K, V]) deadline(ttl time.Duration, old *store.Entry[K, V]) int64 {
@@ -59,13 +66,19 @@ func (m *Map[K, V]) Get(key K) (value V, err error) {
 	if err != nil {
 		return value, err
 	}
-	return m.copyOf(e.Value), nil
+	if clone := m.cloner(); clone != nil { // copyOf is not inlined, and would copy the value twice more
+		return clone(e.Value), nil
+	}
+	return e.Value, nil
 }
 
 // Set stores value under key. A ttl of 0 is no expiry, and [KeepTTL] keeps the key's.
 func (m *Map[K, V]) Set(key K, value V, ttl time.Duration) error {
-	if ttl >= 0 {
-		return m.table().Put(m.table().Hash(key), key, m.copyOf(value), m.deadline(ttl, nil))
+	if t := m.table(); ttl >= 0 {
+		if clone := m.cloner(); clone != nil {
+			value = clone(value)
+		}
+		return t.Put(t.Hash(key), key, value, m.deadline(ttl, nil))
 	}
 	_, err := m.set(key, value, ttl, true)
 	return err

@@ -22,13 +22,8 @@ type Map[K comparable, V any] struct {
 // Table returns the map's entries.
 func (m *Map[K, V]) Table() *store.Table[K, V] { return m.table }
 
-// Clone copies a value if the user asked for that.
-func (m *Map[K, V]) Clone(value V) V {
-	if m.clone == nil {
-		return value
-	}
-	return m.clone(value)
-}
+// Cloner returns the user's function that copies a value, or nil.
+func (m *Map[K, V]) Cloner() func(V) V { return m.clone }
 
 // MapConfig describes a map.
 type MapConfig[V any] struct {
