@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/lock"
+	"github.com/seawall/seawall/internal/state"
+	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/persist"
+)
+
+// contents is what a directory holds, in a store with no limits whose clock stands still.
+type contents struct {
+	keys  keyspace.Handle
+	state *state.State
+}
+
+// withContents reads the directory that args name with persist.Check or persist.Salvage, and calls use.
+func withContents(args []string, read func(string, persist.State) (persist.Report, error), use func(contents, persist.Report) error) error {
+	if len(args) != 1 {
+		return exitError{exitUsage, fmt.Errorf("expected one directory, but got %d arguments", len(args))}
+	}
+	dir := args[0]
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return exitError{exitNoDirectory, fmt.Errorf("%s: no such directory", dir)}
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return exitError{exitNoDirectory, fmt.Errorf("%s is a file; give the directory that the cache has as Options.Dir", dir)}
+	}
+	s := store.New(store.Config{Clock: expire.NewManual(time.Now()), Logger: slog.Default()})
+	defer s.Close()
+	s.Pause()
+	keys, err := keyspace.New(s, keyspace.Config{Label: "db:0"})
+	if err != nil {
+		return err
+	}
+	locks, err := lock.New(s)
+	if err != nil {
+		return err
+	}
+	c := contents{keys, state.New(s, keys, locks.Keys())}
+	report, err := read(dir, c.state)
+	if err != nil {
+		return explain(dir, err)
+	}
+	s.Resume(nil)
+	return use(c, report)
+}
+
+// explain gives an error of package persist its exit status.
+func explain(dir string, err error) error {
+	switch _, damaged := errors.AsType[*persist.DamageError](err); {
+	case damaged:
+		return exitError{exitDamaged, err}
+	case errors.Is(err, errs.ErrLocked):
+		return exitError{exitLocked, fmt.Errorf("%s is locked by a running cache; stop that first, or work on a backup", dir)}
+	case errors.Is(err, fs.ErrNotExist):
+		return exitError{exitNoDirectory, fmt.Errorf("%s is not a Seawall directory: it has no snapshot and no log", dir)}
+	}
+	return err
+}
