@@ -98,7 +98,7 @@ func (l *life) open() bool {
 
 func (l *life) write(sizes ...int) {
 	for _, size := range sizes {
-		n, ticket, err := l.ledger.commit(l.dir, entryOf(l.name, len(l.ledger.list())+l.refused<<16, size))
+		n, ticket, err := l.ledger.commit(l.dir, entryOf(l.name, len(l.ledger.list()), size))
 		if l.ok(err) && l.ok(l.dir.Wait(ticket)) && !l.options.SnapshotOnly {
 			if l.promised(promise{kill: n}); l.options.Sync == SyncAlways {
 				l.promised(promise{powerLoss: n})
@@ -147,8 +147,13 @@ func (l *life) duringSnapshots(f func()) {
 func (l *life) work() {
 	l.step(10, 600)
 	l.rest(time.Second)
-	l.duringSnapshots(func() { l.write(20, 300) })
+	l.duringSnapshots(func() {
+		l.write(20)
+		l.ledger.lose(l.dir, l.name)
+		l.write(300)
+	})
 	l.step(500)
+	l.ledger.lose(l.dir, l.name)
 	l.secure(l.dir.Save)
 	l.step(0, 450, 2000, 700)
 	l.rest(time.Second)

@@ -55,7 +55,6 @@ func TestEachOperationFailsInTurn(t *testing.T) {
 				}
 				l.secure(l.dir.Close)
 				reached = struck.Load()
-				l.wrecks = l.wrecks[n%2:]
 				l.verify(l.ledger.entries, 1)
 			}
 		}

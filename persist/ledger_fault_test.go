@@ -64,6 +64,15 @@ func (l *ledger) commit(d *Dir, entry string) (n int, ticket uint64, err error) 
 	return len(l.entries), ticket, err
 }
 
+// lose appends an entry as an expiry does: it counts even if the log has failed.
+func (l *ledger) lose(d *Dir, name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entry := entryOf(name, len(l.entries), 0)
+	d.AppendLoss([]byte(entry))
+	l.entries = append(l.entries, entry)
+}
+
 func (l *ledger) list() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
