@@ -24,10 +24,10 @@
 //	0       4        8     12      16
 //	| zeros | length | sum | check | body ...
 //
-// Zeros is the number of zero bytes in the body, XOR 0xA5000000, big-endian, so that no frame begins with a zero. Sum
-// is the low half of the body's checksum. Check is the low half of the salt XOR the checksum of the frame's offset in
-// the file (8 bytes) and its first 12 bytes, so a frame is valid in one place only, and its length is verified before
-// it is used.
+// Zeros counts the zero bytes of the body and, in the log, the 512-byte sectors that end in the body and have only zeros
+// of it. It is stored XOR 0xA5000000 and big-endian, so that no frame begins with a zero. Sum is the low half of the
+// body's checksum. Check is the low half of the salt XOR the checksum of the frame's offset in the file (8 bytes) and
+// its first 12 bytes, so a frame is valid in one place only, and its length is verified before it is used.
 //
 // # Snapshots
 //

@@ -35,6 +35,7 @@ type appendLog struct {
 	preparing, syncing bool
 	spare              *segment
 	retired            []*segment // full, and not yet synced
+	replaced           uint64     // the number of the last durable snapshot of this run
 	lastUsed           int        // of the segment before active
 	next, parent       uint64     // of the next segment to be created
 	head               uint64     // the number of the head mark, or 0
@@ -163,6 +164,10 @@ func (l *appendLog) prepare(room int) error {
 	return err
 }
 
+// maxRetired bounds what stays mapped. Below it, a full segment waits for the policy's next sync, and need never be
+// written out if a compaction comes first.
+const maxRetired = 8
+
 // rotate makes the spare active.
 func (l *appendLog) rotate() error {
 	if err := l.spare.begin(l.position, l.durable.Load() == l.position); err != nil {
@@ -170,7 +175,9 @@ func (l *appendLog) rotate() error {
 	}
 	if l.active != nil {
 		l.retired, l.lastUsed = append(l.retired, l.active), l.active.used
-		l.tasks.Go(l.settle)
+		if len(l.retired) == maxRetired {
+			l.tasks.Go(func() { l.settle(0) })
+		}
 	}
 	l.active, l.spare, l.foreseen = l.spare, nil, false
 	return nil

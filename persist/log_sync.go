@@ -40,10 +40,11 @@ func (l *appendLog) tick() {
 	l.sync(true)
 }
 
-// settle returns once every segment before the active one is synced and unmapped.
-func (l *appendLog) settle() {
+// settle unmaps every segment before the active one, having synced those that the numbered snapshot does not replace.
+func (l *appendLog) settle(snapshot uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.replaced = max(l.replaced, snapshot)
 	l.sync(false)
 }
 
@@ -52,7 +53,7 @@ func (l *appendLog) sync(all bool) {
 	for l.syncing {
 		l.changed.Wait()
 	}
-	retired, active, position, err := l.retired, l.active, l.position, l.syncFailure
+	retired, replaced, active, position, err := l.retired, l.replaced, l.active, l.position, l.syncFailure
 	var written extent
 	if active != nil && all {
 		written = active.extent
@@ -62,7 +63,7 @@ func (l *appendLog) sync(all bool) {
 	l.retired, l.syncing = nil, true
 	l.mu.Unlock()
 	for _, s := range retired {
-		if err == nil {
+		if err == nil && s.number >= replaced {
 			err = s.syncFully(s.extent)
 		}
 		l.release(s)

@@ -19,7 +19,7 @@ const (
 	SyncEverySecond Sync = iota
 	// SyncAlways makes each write wait for a sync, which concurrent writes share.
 	SyncAlways
-	// SyncNever leaves it to the operating system until a segment of the log is full or closed.
+	// SyncNever leaves it to the operating system until Close, or until eight segments of the log are full.
 	SyncNever
 )
 

@@ -97,7 +97,7 @@ func (d *Dir) replaceLog() error {
 	}
 	s := &d.schedule
 	s.saved, s.savedAt, s.size = progress{c.position, c.changes}, d.config.Clock.Now(), size
-	d.log.settle()
+	d.log.settle(c.number)
 	files, err := d.list()
 	if err == nil {
 		err = d.remove(files.before(c.number, segmentExt, snapshotExt))

@@ -20,8 +20,8 @@ const (
 	syncedOffset = baseOffset + 16
 	framesOffset = syncedOffset + 8
 
-	// maxPayload keeps a segment's offsets within 31 bits.
-	maxPayload = math.MaxInt32 - 1<<20
+	// maxPayload keeps a segment's offsets, and a frame's zeros, within 31 bits.
+	maxPayload = math.MaxInt32 - 8<<20
 )
 
 // A segment is a mapped file of the log.
@@ -99,6 +99,7 @@ func (s *segment) fits(n int) bool { return s != nil && n <= len(s.bytes)-s.used
 
 func (s *segment) append(f frame, payload []byte) error {
 	var head [frameHeaderSize]byte
+	f.zeros += uint32(blankSectors(payload, s.used+frameHeaderSize))
 	f.encode(head[:], s.salt, int64(s.used))
 	err := s.store(s.used, head[:], payload)
 	if err == nil {

@@ -57,19 +57,25 @@ func isTorn(data []byte, salt uint64, at int, final bool) bool {
 		return final
 	}
 	stop := body + int(f.length)
-	lost := countZeros(data[body:stop]) - int(f.zeros)
-	if lost <= 0 || endsBy(stop) {
-		return lost > 0
+	lost := countZeros(data[body:stop]) + blankSectors(data[body:stop], body) - int(f.zeros)
+	if tail := stop - stop%sectorSize; lost > 0 && (endsBy(stop) || tail < stop && blank(max(tail, body), tail)) {
+		return true
 	}
-	for sector := body - body%sectorSize; sector < stop; sector += sectorSize {
-		// One byte that turned to zero is more likely damage, unless it took the sector's share of the body with it.
-		from := max(sector, body)
-		if lost > 1 {
-			from = min(sector+sectorSize, stop) - 1
-		}
-		if blank(from, sector) {
+	// A sector that lost a single byte counts twice, which tells it from a byte that was flipped to zero.
+	for last := body | (sectorSize - 1); lost > 1 && last < stop; last += sectorSize {
+		if data[last] == 0 {
 			return true
 		}
 	}
-	return false
+	return lost > 1 && stop%sectorSize != 0 && blank(stop-1, stop)
+}
+
+// blankSectors counts the sectors that end within a body at an offset, and whose share of it is all zero.
+func blankSectors(body []byte, offset int) (n int) {
+	for share := sectorSize - offset%sectorSize; share <= len(body); body, share = body[share:], sectorSize {
+		if body[share-1] == 0 && allZero(body[:share]) {
+			n++
+		}
+	}
+	return n
 }
