@@ -1,138 +1,144 @@
 package guard
 
 import (
-	"container/list"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
 	"sync"
+	"time"
+
+	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/store"
 )
 
-const (
-	defaultConcurrency = 64
-	defaultQueue       = 1 << 16
-)
+// BackendConfig describes a [Backend]. A zero field means its default, and [Off] means none. A load is one call of the
+// source, whether for one key or for a batch.
+type BackendConfig struct {
+	// Name appears in errors and in the log.
+	Name string
+	// Concurrency is the number of loads that run at once. Default 64.
+	Concurrency int
+	// Rate is the number of loads that start in a second. Default no limit.
+	Rate float64
+	// Burst is the number of loads that may start together under Rate. Default a tenth of Rate, at least 1.
+	Burst int
+	// Queue is the number of loads that wait for their turn. Default 65,536.
+	Queue int
+	// Breaker stops the loads while the source is down.
+	Breaker Breaker
+}
 
-// A backend limits how many jobs call one source at once, and queues the rest.
-//
-// A job keeps its place until its function returns, even past its timeout: the source is still busy with it. While it
-// waits for another job, its place serves the jobs that others are waiting for, and only those. So nested loads
-// cannot deadlock, and a waiting load does not let in a new one that would wait too.
-type backend struct {
-	concurrency, room int
+// resolve checks the settings and fills in the defaults. Afterwards zero means off.
+func (c *BackendConfig) resolve() error {
+	const most = 1 << 29 // stands for no limit, and leaves room for sums
+	switch {
+	case math.IsInf(c.Rate, 1):
+		return invalid("Rate", "must be finite; zero means no limit")
+	case c.Burst > 0 && c.Rate <= 0:
+		return invalid("Burst", "needs a Rate")
+	}
+	err := errors.Join(
+		setting("Concurrency", &c.Concurrency, 64),
+		setting("Rate", &c.Rate, 0),
+		setting("Burst", &c.Burst, int(min(c.Rate/10, most))),
+		setting("Queue", &c.Queue, 1<<16),
+		setting("Breaker.Failures", &c.Breaker.Failures, 10),
+		setting("Breaker.Cooldown", &c.Breaker.Cooldown, time.Second),
+	)
+	if err == nil && c.Breaker.Cooldown == 0 {
+		return invalid("Breaker.Cooldown", "cannot be off; set Breaker.Failures to guard.Off for no breaker")
+	}
+	c.Concurrency, c.Queue, c.Burst = min(cmp.Or(c.Concurrency, most), most), min(c.Queue, most), max(c.Burst, 1)
+	return err
+}
 
-	mu      sync.Mutex
-	running int
-	waiting int       // of the running jobs, those that wait for another
-	queue   list.List // of *job
-	needed  list.List // of *job: those that a job waits for
+// Backend is the bulkhead in front of one source: it limits the loads that run, queues the rest, and refuses them with
+// [ErrUnavailable] when the queue is full, the source is down or the backend is degraded. Any loaders of one cache can
+// share it through [Config.Backend]. It is safe for concurrent use and needs no closing.
+type Backend struct {
+	store  *store.Store
+	config BackendConfig
+
+	mu       sync.Mutex // comes after the loaders' locks, so no task is run or refused under it
+	left     sync.Cond  // the last job of a closing tenant has gone
+	degraded bool
+	refused  int64
+	breaker  breaker
+	throttle throttle
+	schedule
 	crew
 }
 
-func newBackend(concurrency, room int) *backend {
-	return &backend{concurrency: concurrency, room: room}
+// NewBackend returns a backend for loaders of c, which follows c's clock. Bad settings give an error that names the field.
+func NewBackend(c *seawall.Cache, config BackendConfig) (*Backend, error) {
+	if c == nil {
+		return nil, invalid("cache", "is nil")
+	}
+	return newBackend(keyspace.Handle(c.Commands).Store(), config)
 }
 
-// submit starts or queues a job, or refuses it. Background jobs leave half of the room to callers.
-func (b *backend) submit(j *job, background bool) error {
+func newBackend(s *store.Store, config BackendConfig) (*Backend, error) {
+	if err := config.resolve(); err != nil {
+		return nil, err
+	}
+	b := &Backend{store: s, config: config}
+	b.left.L = &b.mu
+	b.breaker.threshold, b.breaker.cooldown = config.Breaker.Failures, store.Millis(config.Breaker.Cooldown)
+	b.throttle.init(s.Clock(), config, b.resume)
+	return b, nil
+}
+
+// Degrade turns the manual switch. While it is on, only loaders that are [Config.Essential] load. The others' loads are
+// refused, queued ones included, so that their backups and fallbacks answer.
+func (b *Backend) Degrade(on bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	room := b.room
-	if background {
-		room /= 2
-	}
-	switch {
-	case b.running < b.concurrency:
-		b.start(j)
-	case b.queue.Len()+b.needed.Len()+b.running-b.concurrency < room:
-		j.place = b.queue.PushBack(j)
-	default:
-		return errOverload
-	}
-	return nil
-}
-
-func (b *backend) start(j *job) {
-	j.running = true
-	b.running++
-	b.assign(j)
-}
-
-// finish frees the place of a job whose function has ended.
-func (b *backend) finish(j *job) {
-	j.running = false
-	b.running--
-	if j.waits > 0 {
-		b.waiting--
-	}
-	b.dispatch()
-}
-
-// dispatch starts the queued jobs that have a place.
-func (b *backend) dispatch() {
-	for {
-		var first *list.Element
-		switch {
-		case b.needed.Len() > 0 && b.running-b.waiting < b.concurrency:
-			first = b.needed.Front()
-		case b.queue.Len() > 0 && b.running < b.concurrency:
-			first = b.queue.Front()
-		default:
-			return
-		}
-		j, _ := first.Value.(*job)
-		b.dequeue(j)
-		b.start(j)
+	if b.degraded = on; on {
+		b.shed(errDegraded, func(j *job) bool { return !j.backend.essential })
 	}
 }
 
-// dequeue reports whether the job was queued.
-func (b *backend) dequeue(j *job) bool {
-	if j.place == nil {
-		return false
-	}
-	if j.needed {
-		b.needed.Remove(j.place)
-	} else {
-		b.queue.Remove(j.place)
-	}
-	j.place = nil
-	return true
+// BackendStats is a backend's state at one instant.
+type BackendStats struct {
+	Running  int   // loads in progress, without those in Nested
+	Nested   int   // loads that have lent their place while they wait for another load
+	Queued   int   // loads waiting for their turn
+	Refused  int64 // loads refused so far, for any reason
+	Trips    int64 // times that the breaker has opened
+	Open     bool  // the breaker lets only probes through
+	Degraded bool
 }
 
-// withdraw takes a job out of the queue, if it is still there.
-func (b *backend) withdraw(j *job) {
+// Stats returns the backend's figures, for all of its loaders together.
+func (b *Backend) Stats() BackendStats {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.dequeue(j)
-}
-
-// expedite notes that another job waits for j.
-func (b *backend) expedite(j *job) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !j.needed && b.dequeue(j) {
-		j.needed, j.place = true, b.needed.PushBack(j)
-		b.dispatch()
+	return BackendStats{
+		Running: b.running - b.lending, Nested: b.lending, Queued: b.queued(),
+		Refused: b.refused, Trips: b.breaker.trips, Open: b.breaker.open, Degraded: b.degraded,
 	}
 }
 
-// noteWait changes the number of jobs that j waits for.
-func (b *backend) noteWait(j *job, delta int32) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !j.running {
-		return
-	}
-	if j.waits == 0 {
-		b.waiting++
-	}
-	if j.waits += delta; j.waits == 0 {
-		b.waiting--
-	}
-	b.dispatch()
+// The reasons for a refusal.
+var (
+	errOverload = errors.New("too many loads are waiting for it")
+	errOpen     = errors.New("its circuit breaker is open")
+	errDegraded = errors.New("its backend is degraded")
+)
+
+// A refusal is a backend's own [ErrUnavailable], as opposed to one that a source returns.
+type refusal struct {
+	backend string
+	reason  error
 }
 
-// load returns the number of running and of queued jobs.
-func (b *backend) load() (running, queued int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.running, b.queue.Len() + b.needed.Len()
+func (r refusal) Error() string {
+	if r.backend == "" {
+		return fmt.Sprintf("%v: %v", ErrUnavailable, r.reason)
+	}
+	return fmt.Sprintf("%v: %q: %v", ErrUnavailable, r.backend, r.reason)
 }
+
+func (r refusal) Is(target error) bool { return target == ErrUnavailable || target == r.reason }

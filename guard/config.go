@@ -43,6 +43,10 @@ type Config[K comparable, V any] struct {
 	BackupAfter time.Duration
 	// Timeout limits one load, its wait for a turn included. Default 30 s.
 	Timeout time.Duration
+	// Backend limits the loads, and can be shared by the loaders of one source. Default one of its own.
+	Backend *Backend
+	// Essential keeps the loader loading while its Backend is degraded.
+	Essential bool
 	// MaxEntries limits the number of values. Default 1,000,000 if the cache has no limit, otherwise none.
 	MaxEntries int
 	// WarmRestart makes a clean Close of a cache with a Dir save the values. The next run uses them once, for what is

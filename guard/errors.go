@@ -23,9 +23,8 @@ var (
 )
 
 var (
-	errAbsent   error = absentError{}
-	errTimeout        = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
-	errOverload       = fmt.Errorf("%w: too many loads are waiting for it", ErrUnavailable)
+	errAbsent  error = absentError{}
+	errTimeout       = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
 )
 
 type absentError struct{}

@@ -3,7 +3,6 @@ package guard
 import (
 	"errors"
 
-	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -22,7 +21,7 @@ type flight[K comparable, V any] struct {
 }
 
 // launch starts a flight for a key that has none, with its stripe locked.
-func (l *Loader[K, V]) launch(hash uint64, key K, now int64, background bool) (*flight[K, V], error) {
+func (l *Loader[K, V]) launch(hash uint64, key K, now int64, refresh bool) (*flight[K, V], error) {
 	f := &flight[K, V]{loader: l, hash: hash, began: now, key: key}
 	f.task, f.backend, f.deadline = f, l.backend, store.Never
 	f.pending.Add(1)
@@ -30,20 +29,26 @@ func (l *Loader[K, V]) launch(hash uint64, key K, now int64, background bool) (*
 		f.deadline = now + store.Millis(l.config.Timeout)
 		l.watchdog.watch(f.deadline)
 	}
-	if err := l.backend.submit(&f.job, background); err != nil {
+	rank := caller
+	if refresh {
+		rank = background
+	}
+	if err := l.backend.submit(&f.job, rank); err != nil {
 		f.end(err)
 		l.counts.refused.Inc()
 		l.postpone(hash, key, now)
 		return nil, err
 	}
-	if background {
+	if refresh {
 		l.counts.refreshes.Inc()
 	}
 	l.stripe(hash).add(f)
 	return f, nil
 }
 
-func (f *flight[K, V]) clock() expire.Clock { return f.loader.store.Clock() }
+func (f *flight[K, V]) keyHashes() []uint64 { return []uint64{f.hash} }
+
+func (f *flight[K, V]) refuse(err error) { f.land(f.value, err) }
 
 // run calls the source. However that call ends, the flight lands.
 func (f *flight[K, V]) run() {
@@ -98,6 +103,7 @@ func (f *flight[K, V]) abort(cause error, now int64) {
 func (f *flight[K, V]) settle(err error, now int64) {
 	l := f.loader
 	failed := err != nil && !isAbsent(err)
+	f.backend.report(&f.job, outcome(!failed))
 	if failed {
 		l.counts.failures.Inc()
 	}

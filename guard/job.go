@@ -3,7 +3,6 @@ package guard
 import (
 	"container/list"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,27 +14,36 @@ import (
 // A task is the typed part of a job.
 type task interface {
 	run()
-	clock() expire.Clock
+	// refuse ends a job that was queued and will not run, unless it has ended already. No lock is held.
+	refuse(err error)
+	// keyHashes tells the breaker which keys the job loads. It takes no lock, and is called from submit on.
+	keyHashes() []uint64
 }
 
 // A job is one call of a source, whatever its key and value types. It is also that call's context, which is how a
 // loader knows that a reader is itself a load.
 type job struct {
 	task     task
-	backend  *backend
+	backend  *tenant
+	reader   *job // the load that asks for this one, if any; only until submit
 	deadline int64
 
 	err      error          // the callers' answer, written before over
 	pending  sync.WaitGroup // ends with over; waiting on it needs no channel
 	over     atomic.Bool
 	degraded atomic.Bool // it read a backup
+	excused  atomic.Bool // a load that it needed failed or was refused
 	timedOut bool        // written before over
 
 	// Under the backend's lock.
-	running bool
-	needed  bool // another job waits for it
-	waits   int32
-	place   *list.Element // in one of the backend's queues
+	started  bool
+	running  bool
+	probe    bool // it passed the open breaker
+	late     bool // it spent most of its time in the queue
+	class    class
+	waits    int32
+	queuedAt int64
+	place    *list.Element // in one of the backend's queues
 
 	mu    sync.Mutex
 	done  chan struct{} // made on demand
@@ -52,7 +60,7 @@ func jobOf(ctx context.Context) *job {
 
 // Deadline is only told under the system clock, by which drivers would measure it.
 func (j *job) Deadline() (time.Time, bool) {
-	if _, system := j.task.clock().(expire.System); !system || j.deadline == store.Never {
+	if _, system := j.backend.store.Clock().(expire.System); !system || j.deadline == store.Never {
 		return time.Time{}, false
 	}
 	return time.UnixMilli(j.deadline), true
@@ -115,46 +123,4 @@ func (j *job) wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// dependOn records that j waits for other until release, and reports false if other is waiting for j. The edge is
-// added before the search, so of two jobs that close a cycle at the same time at least one sees it.
-func (j *job) dependOn(other *job) bool {
-	j.mu.Lock()
-	j.needs = append(j.needs, other)
-	j.mu.Unlock()
-	other.backend.expedite(other)
-	j.backend.noteWait(j, 1)
-	if other.reaches(j) {
-		j.release(other)
-		return false
-	}
-	return true
-}
-
-func (j *job) release(other *job) {
-	j.backend.noteWait(j, -1)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	i := slices.Index(j.needs, other)
-	j.needs = slices.Delete(j.needs, i, i+1)
-}
-
-// reaches reports whether j is target or waits for it, through any number of jobs.
-func (j *job) reaches(target *job) bool {
-	seen := map[*job]bool{}
-	for pending := []*job{j}; len(pending) > 0; {
-		next := pending[0]
-		if pending = pending[1:]; seen[next] || next.over.Load() {
-			continue
-		}
-		if next == target {
-			return true
-		}
-		seen[next] = true
-		next.mu.Lock()
-		pending = append(pending, next.needs...)
-		next.mu.Unlock()
-	}
-	return false
 }

@@ -19,7 +19,7 @@ type Loader[K comparable, V any] struct {
 	config  Config[K, V]
 	markers *store.Table[K, struct{}] // keys that the source does not have
 	filter  *filter[K]                // nil without Bloom
-	backend *backend
+	backend *tenant
 	counts  counts
 	codec   *codec.Codec[K, V] // nil unless the values are saved for the next run
 
@@ -46,12 +46,14 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	l := &Loader[K, V]{
 		store:   s,
 		config:  config,
-		backend: newBackend(defaultConcurrency, defaultQueue),
 		counts:  newCounts(),
 		stripes: make([]stripe[K, V], stripeCount),
 	}
 	l.watchdog.store, l.watchdog.patrol = s, l.expireFlights
 	var err error
+	if l.backend, err = newTenant(s, config.Backend, config.Name, config.Essential); err != nil {
+		return nil, err
+	}
 	if config.WarmRestart && s.Notes() != nil {
 		if l.codec, err = codec.New[K, V](config.Codec, "turn WarmRestart off"); err != nil {
 			return nil, err

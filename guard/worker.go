@@ -1,9 +1,6 @@
 package guard
 
-import (
-	"sync"
-	"time"
-)
+import "time"
 
 // linger is the longest that an idle worker stays. It is no behaviour of the cache, so it is in real time.
 const linger = 100 * time.Millisecond
@@ -16,11 +13,9 @@ type crew struct {
 	idle     []chan *job // the most recently busy last
 	layoff   *time.Timer
 	layoffOn bool
-	closed   bool
-	workers  sync.WaitGroup
 }
 
-func (b *backend) assign(j *job) {
+func (b *Backend) assign(j *job) {
 	if last := len(b.idle) - 1; last >= 0 {
 		b.idle[last] <- j
 		b.idle = b.idle[:last]
@@ -28,14 +23,14 @@ func (b *backend) assign(j *job) {
 	}
 	inbox := make(chan *job, 1)
 	inbox <- j
-	b.workers.Go(func() {
+	go func() {
 		for j := range inbox {
 			b.work(j, inbox)
 		}
-	})
+	}()
 }
 
-func (b *backend) work(j *job, inbox chan *job) {
+func (b *Backend) work(j *job, inbox chan *job) {
 	survived := false
 	defer func() {
 		b.mu.Lock()
@@ -51,19 +46,15 @@ func (b *backend) work(j *job, inbox chan *job) {
 	survived = true
 }
 
-func (b *backend) rest(inbox chan *job) {
-	if b.closed {
-		close(inbox)
-		return
-	}
+func (b *Backend) rest(inbox chan *job) {
 	b.idle = append(b.idle, inbox)
 	if !b.layoffOn {
-		b.layoffOn, b.layoff = true, time.AfterFunc(linger, func() { b.dismiss(false) })
+		b.layoffOn, b.layoff = true, time.AfterFunc(linger, b.dismiss)
 	}
 }
 
-// dismiss ends the idle workers, and if forGood, each busy one after its job.
-func (b *backend) dismiss(forGood bool) {
+// dismiss ends the idle workers.
+func (b *Backend) dismiss() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, inbox := range b.idle {
@@ -72,11 +63,5 @@ func (b *backend) dismiss(forGood bool) {
 	if b.layoffOn {
 		b.layoff.Stop()
 	}
-	b.idle, b.layoffOn, b.closed = nil, false, b.closed || forGood
-}
-
-// close waits for the running jobs. None may be queued, or submitted later.
-func (b *backend) close() {
-	b.dismiss(true)
-	b.workers.Wait()
+	b.idle, b.layoffOn = nil, false
 }

@@ -1,0 +1,42 @@
+package guard
+
+import "github.com/seawall/seawall/internal/store"
+
+// A tenant is one loader's part in a backend.
+type tenant struct {
+	*Backend
+	essential bool
+	closing   chan struct{}
+
+	// The loader's jobs, under the backend's lock.
+	started, waiting, refusing int
+}
+
+// newTenant joins b, or a backend of its own with the default settings if b is nil.
+func newTenant(s *store.Store, b *Backend, name string, essential bool) (_ *tenant, err error) {
+	switch {
+	case b == nil:
+		b, err = newBackend(s, BackendConfig{Name: name})
+	case b.store != s:
+		err = invalid("Backend", "must come from NewBackend on the loader's cache")
+	}
+	return &tenant{Backend: b, essential: essential, closing: make(chan struct{})}, err
+}
+
+// load returns the number of the loader's running and queued jobs.
+func (t *tenant) load() (running, queued int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.started, t.waiting
+}
+
+// close waits for the loader's jobs. None may be queued, or submitted later.
+func (t *tenant) close() {
+	defer t.dismiss()
+	close(t.closing)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for t.started+t.refusing > 0 {
+		t.left.Wait()
+	}
+}
