@@ -292,7 +292,9 @@ func TestFailedSnapshotShowsInHealthAndIsRetried(t *testing.T) {
 		assert.Equal(t, 4, d.snapshotsAfter((1+2+4)*time.Second))
 		assert.Empty(t, filesNamed(t, path, "*.tmp"))
 		assert.Equal(t, []string{"a", "b"}, readDiary(t, copyOf(t, path)))
+		d.mu.Lock()
 		d.afterCut = nil
+		d.mu.Unlock()
 		assert.Equal(t, 5, d.snapshotsAfter(time.Hour))
 		assert.NoError(t, d.Health())
 	})

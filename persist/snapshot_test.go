@@ -40,7 +40,7 @@ func TestBackupIsCompressedButNoBomb(t *testing.T) {
 
 func TestRestoreRefusesAShortOrLongStream(t *testing.T) {
 	stream := backupOf(t, "a", "b")
-	for n := range len(stream) {
+	for n := range stream {
 		require.ErrorContains(t, persist.Restore(bytes.NewReader(stream[:n]), &diary{}), "truncated", "at %d", n)
 	}
 	assert.ErrorContains(t, persist.Restore(bytes.NewReader(append(stream, 0)), &diary{}), "end marker")
