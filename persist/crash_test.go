@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -48,7 +49,7 @@ type life struct {
 	dir     *Dir
 	ledger  *ledger
 	fault   func(simfs.Op) error // if set, it replaces the crashes before each operation
-	refused int
+	refused atomic.Int32
 
 	mu sync.Mutex
 	promise
@@ -70,7 +71,7 @@ func (l *life) promised(p promise) {
 // ok reports whether a call succeeded, as it must unless the life has faults.
 func (l *life) ok(err error) bool {
 	if err != nil {
-		l.refused++
+		l.refused.Add(1)
 		assert.NotNil(l.t, l.fault, "%s: %v", l.name, err)
 		assert.ErrorIs(l.t, err, errs.ErrPersist, l.name)
 	}

@@ -49,9 +49,9 @@ func TestEachOperationFailsInTurn(t *testing.T) {
 					mended.Store(true)
 					l.rest(time.Minute)
 					require.NoError(t, l.dir.Health(), l.name)
-					refused := l.refused
+					refused := l.refused.Load()
 					l.step(10)
-					require.Equal(t, refused, l.refused, "%s: writes do not resume", l.name)
+					require.Equal(t, refused, l.refused.Load(), "%s: writes do not resume", l.name)
 				}
 				l.secure(l.dir.Close)
 				reached = struck.Load()
@@ -91,7 +91,7 @@ func TestAFullDiskRefusesWritesUntilASnapshotSucceeds(t *testing.T) {
 		require.NoError(t, l.dir.Health())
 		l.step(5000)
 		l.secure(l.dir.Close)
-		assert.Zero(t, l.refused)
+		assert.Zero(t, l.refused.Load())
 		l.verify(l.ledger.entries, 4)
 	})
 }
@@ -119,7 +119,7 @@ func TestAShortWriteFailsTheSnapshotAndLeavesNothingBehind(t *testing.T) {
 		require.ErrorIs(t, l.dir.Save(), errs.ErrPersist)
 		require.ErrorIs(t, l.dir.Health(), simfs.ErrShort)
 		l.step(10)
-		assert.Zero(t, l.refused, "the log still works")
+		assert.Zero(t, l.refused.Load(), "the log still works")
 		require.ErrorIs(t, l.dir.Close(), errs.ErrPersist)
 		for path := range l.fs.Contents() {
 			assert.NotContains(t, path, tempExt)
