@@ -20,12 +20,12 @@ func NewCounter() Counter {
 	return Counter{make([]stripe, 1<<bits.Len(uint(min(16*runtime.GOMAXPROCS(0), 512)-1)))}
 }
 
-// Inc adds one.
-func (c Counter) Inc() {
+// Inc adds one, and returns the count of the stripe that it went to, by which the caller can sample.
+func (c Counter) Inc() int64 {
 	// Goroutines have different stacks, so a local's address is a free and steady way to tell them apart.
 	var local byte
 	i := uint32(uintptr(unsafe.Pointer(&local))>>11) * 0x9e3779b1 >> 23
-	c.stripes[int(i)&(len(c.stripes)-1)].n.Add(1)
+	return c.stripes[int(i)&(len(c.stripes)-1)].n.Add(1)
 }
 
 // Load returns the sum.

@@ -121,14 +121,20 @@ func (sh *Shard) retime(hash uint64, h *Header, old, size int64) {
 	}
 	switch was := h.mark.Queued(); {
 	case (old == Never) != (deadline == Never) && was != sh.evictable(h, deadline):
-		if was {
-			sh.dequeue(h, size)
-		} else {
-			sh.enqueue(hash, h, size)
-		}
+		sh.requeue(hash, h, size)
 	case was && deadline != old && sh.space.store.config.Policy == evict.VolatileTTL:
 		sh.queue.Retime(hash, &h.mark, old, deadline)
 		sh.dirty = true
+	}
+}
+
+// requeue moves an entry into eviction's reach or out of it, as its deadline and its pin now require.
+func (sh *Shard) requeue(hash uint64, h *Header, size int64) {
+	switch was, is := h.mark.Queued(), sh.evictable(h, h.Deadline()); {
+	case was && !is:
+		sh.dequeue(h, size)
+	case is && !was:
+		sh.enqueue(hash, h, size)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/seawall/seawall/internal/codec"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/record"
 )
 
@@ -28,6 +29,8 @@ type TableConfig[K comparable, V any] struct {
 	MaxEntries int
 	// Size returns the heap that a value holds beyond itself. If it is nil and memory is limited, values are measured.
 	Size func(*V) int64
+	// Sample is told the keys of the hits that [hot.Sampled] picks, under whatever locks the reader holds.
+	Sample func(K)
 	// A stored table has a Label and a Codec.
 	Label string
 	Codec *codec.Codec[K, V]
@@ -41,6 +44,8 @@ type Table[K comparable, V any] struct {
 	keySize   func(*K) int64 // nil if there is nothing to count
 	valueSize func(*V) int64
 	claims    []claims // by shard, under its lock
+	pins      pins[K]
+	sample    func(K)
 	Listeners Listeners[K]
 	codec     *codec.Codec[K, V] // nil unless the table is stored
 	payloads  sync.Pool
@@ -56,6 +61,7 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[K, V]) (*Table[K
 		keySize:   heap.Sizer[K](),
 		valueSize: config.Size,
 		codec:     config.Codec,
+		sample:    config.Sample,
 	}
 	if t.codec != nil {
 		t.entrySize = int64(heap.Round(int(unsafe.Sizeof(storedEntry[K, V]{}))))
@@ -74,6 +80,7 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[K, V]) (*Table[K
 		return nil, err
 	}
 	t.claims = make([]claims, t.space.Shards())
+	t.pins.byShard = make([]map[K]struct{}, t.space.Shards())
 	return t, nil
 }
 
@@ -82,7 +89,7 @@ type typedLayout[K comparable, V any] struct{ t *Table[K, V] }
 func (l typedLayout[K, V]) Hash(h *Header) uint64 { return l.t.Hash(entryOf[K, V](h).Key) }
 func (typedLayout[K, V]) Due(h *Header) int64     { return h.Deadline() }
 func (typedLayout[K, V]) Size(h *Header) int64    { return int64(h.Shape) }
-func (typedLayout[K, V]) Pinned(*Header) bool     { return false }
+func (l typedLayout[K, V]) Pinned(h *Header) bool { return l.t.pinned(entryOf[K, V](h).Key) }
 
 func (typedLayout[K, V]) Encode(payload []byte, h *Header) []byte {
 	return record.Append(payload, new(recordOf(record.String, entryOf[K, V](h), h.Deadline())))
@@ -109,7 +116,9 @@ func (t *Table[K, V]) Find(hash uint64, key K) *Entry[K, V] {
 // Hit counts a read that e answered, and tells eviction.
 func (t *Table[K, V]) Hit(e *Entry[K, V]) {
 	t.space.Touch(&e.Header)
-	t.space.Hits.Inc()
+	if hot.Sampled(t.space.Hits.Inc()) && t.sample != nil {
+		t.sample(e.Key)
+	}
 }
 
 // Store returns the store that the table is in.

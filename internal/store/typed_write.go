@@ -43,7 +43,7 @@ func (t *Table[K, V]) store(sh *Shard, hash uint64, old, e *Entry[K, V]) (err er
 	}
 	size := int64(e.Shape)
 	if t.space.store.limited && size > oldSize {
-		err = sh.Admit((*Header)(unsafe.Pointer(old)), oldSize, size, t.space.Covers(e.Deadline()))
+		err = sh.Admit((*Header)(unsafe.Pointer(old)), oldSize, size, sh.evictable(&e.Header, e.Deadline()))
 	}
 	var logged receipt
 	if err == nil && t.space.journal != nil {
