@@ -43,7 +43,7 @@ func open(options Options, backup io.Reader) (*Cache, error) {
 		return nil, err
 	}
 	s := store.New(config)
-	keys, err := keyspace.New(s, keyspace.Config{Label: "db:0", Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
+	keys, err := keyspace.New(s, keyspace.Config{Label: keyspace.LabelOf(0), Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
 	if err != nil {
 		return nil, err
 	}

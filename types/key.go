@@ -1,7 +1,7 @@
 package types
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
@@ -71,59 +71,71 @@ func (c Commands) Type(key string) (name string, err error) {
 // Rename moves the value and TTL of key to newKey, in the place of what that holds. It returns ErrNotFound if key is
 // missing. Renaming a key to itself changes nothing.
 func (c Commands) Rename(key, newKey string) error {
-	_, err := c.transfer(key, newKey, transferMode{move: true, replace: true})
+	_, err := c.transfer(key, newKey, renaming(true))
 	return err
 }
 
 // RenameNX is [Commands.Rename] if newKey is missing, and reports whether it was.
 func (c Commands) RenameNX(key, newKey string) (bool, error) {
-	return c.transfer(key, newKey, transferMode{move: true})
+	return c.transfer(key, newKey, renaming(false))
 }
 
 // Copy gives dst a copy of the value and TTL of src, and reports whether it did. It does not if src is missing, or if
 // dst exists and replace is false. Copying a key to itself is ErrInvalid.
 func (c Commands) Copy(src, dst string, replace bool) (bool, error) {
-	if src == dst {
-		return false, fmt.Errorf("%w: the source and the destination are the same key", errs.ErrInvalid)
-	}
-	return c.transfer(src, dst, transferMode{replace: replace})
+	return c.CopyToDB(src, keyspace.Handle(c).DB(), dst, replace)
 }
 
-type transferMode struct{ move, replace bool }
+type transferMode struct {
+	move, replace        bool
+	fromReason, toReason string
+}
 
-// transfer moves or copies a key, and reports whether it did.
+func renaming(replace bool) transferMode {
+	return transferMode{true, replace, "rename_from", "rename_to"}
+}
+
+// transfer moves or copies a key within the database, and reports whether it did.
 func (c Commands) transfer(from, to string, mode transferMode) (done bool, err error) {
 	err = c.atomically([]string{from, to}, func(c Commands) (err error) {
-		var src keyspace.Key
-		if err := c.open(&src, from, keyspace.Write); err != nil {
-			return err
-		}
-		defer src.Close(&err)
-		switch {
-		case !src.Exists() && mode.move:
-			return errs.ErrNotFound
-		case !src.Exists() || from == to:
-			return nil
-		}
-		var dst keyspace.Key
-		if err := c.open(&dst, to, keyspace.Write); err != nil {
-			return err
-		}
-		defer dst.Close(&err)
-		if done = mode.replace || !dst.Exists(); !done {
-			return nil
-		}
-		if !mode.move {
-			if err = src.CopyTo(&dst); err == nil {
-				dst.Notify("copy_to")
+		if mode.move {
+			if n, err := c.Exists(from); n == 0 {
+				return cmp.Or(err, errs.ErrNotFound)
+			} else if from == to {
+				return nil
 			}
-		} else if err = src.MoveTo(&dst); err == nil {
-			src.Notify("rename_from")
-			dst.Notify("rename_to")
 		}
+		done, err = mode.carry(c, from, c, to)
 		return err
 	})
 	return done && err == nil, err
+}
+
+// carry moves or copies between two different keys that a transaction holds.
+func (mode transferMode) carry(source Commands, from string, target Commands, to string) (done bool, err error) {
+	var src, dst keyspace.Key
+	if err := source.open(&src, from, keyspace.Write); err != nil {
+		return false, err
+	}
+	defer src.Close(&err)
+	if err := target.open(&dst, to, keyspace.Write); err != nil {
+		return false, err
+	}
+	defer dst.Close(&err)
+	switch {
+	case !src.Exists() || dst.Exists() && !mode.replace:
+		return false, nil
+	case !mode.move:
+		err = src.CopyTo(&dst)
+	default:
+		if err = src.MoveTo(&dst); err == nil {
+			src.Notify(mode.fromReason)
+		}
+	}
+	if err == nil {
+		dst.Notify(mode.toReason)
+	}
+	return err == nil, err
 }
 
 // RandomKey returns a key, each with the same chance. It returns ErrNotFound if there is none.
@@ -131,6 +143,3 @@ func (c Commands) RandomKey() (string, error) { return keyspace.Handle(c).Random
 
 // DBSize returns the number of keys. The entries of maps and loaders do not count.
 func (c Commands) DBSize() (int64, error) { return keyspace.Handle(c).Len() }
-
-// FlushAll removes every key at one instant. Maps and loaders keep their entries.
-func (c Commands) FlushAll() error { return keyspace.Handle(c).Flush() }

@@ -10,3 +10,6 @@ var (
 	ErrNegation   = fmt.Errorf("%w: the decrement cannot be negated in an int64", ErrInvalid)
 	ErrNotFinite  = fmt.Errorf("%w: the result would be NaN or infinite", ErrInvalid)
 )
+
+// ErrNoDatabase is the answer to a database number that is out of range.
+var ErrNoDatabase = fmt.Errorf("%w: no database has that number", ErrInvalid)

@@ -57,8 +57,8 @@ func (k *Key) beginEdit() *change.Recorder {
 	if k.shard.Preserve(k.hash, k.entry); !k.undoable() {
 		return nil
 	}
-	rec := k.tx.newEditor(k.name)
-	k.tx.record(step{kind: edited, hash: k.hash, entry: k.entry, was: boxOf(k.entry).size, rec: rec})
+	rec := k.tx.newEditor(k.ks, k.name)
+	k.record(step{kind: edited, entry: k.entry, was: boxOf(k.entry).size, rec: rec})
 	return &rec.Recorder
 }
 

@@ -61,26 +61,27 @@ func (k *Key) closeAlone(err *error) {
 }
 
 // payload returns the transaction's records, to which one that is no Edit is about to be added.
-func (tx *Tx) payload() []byte {
-	if tx.selected = nil; len(tx.records) == 0 {
-		return tx.ks.space.BeginPayload(tx.records)
+func (tx *Tx) payload(ks *Keyspace) []byte {
+	if tx.selected = nil; tx.labelled != ks {
+		tx.labelled = ks
+		return ks.space.BeginPayload(tx.records)
 	}
 	return tx.records
 }
 
 // redo adds a record, if there is a journal.
-func (tx *Tx) redo(r record.Record) {
-	if tx.ks.journaled() {
-		tx.records = record.Append(tx.payload(), &r)
+func (tx *Tx) redo(ks *Keyspace, r record.Record) {
+	if ks.journaled() {
+		tx.records = record.Append(tx.payload(ks), &r)
 	}
 }
 
-// redoSwap adds the records that give key the entry e, or delete it if e is nil.
-func (tx *Tx) redoSwap(key string, e *store.Header) {
+// redoSwap adds the records that give the key the entry e, or delete it if e is nil.
+func (k *Key) redoSwap(e *store.Header) {
 	if e == nil {
-		tx.redo(record.Record{Op: record.Delete, Key: key})
-	} else if tx.ks.journaled() {
-		tx.records = (*layout)(tx.ks).Encode(tx.payload(), e)
+		k.tx.redo(k.ks, record.Record{Op: record.Delete, Key: k.name})
+	} else if k.ks.journaled() {
+		k.tx.records = (*layout)(k.ks).Encode(k.tx.payload(k.ks), e)
 	}
 }
 
@@ -88,13 +89,14 @@ func (tx *Tx) redoSwap(key string, e *store.Header) {
 type editor struct {
 	change.Recorder
 	tx  *Tx
+	ks  *Keyspace
 	key string
 }
 
 func (e *editor) redo(c change.Change) {
 	tx := e.tx
 	if tx.selected != e {
-		tx.redo(record.Record{Op: record.Select, Key: e.key})
+		tx.redo(e.ks, record.Record{Op: record.Select, Key: e.key})
 		tx.selected = e
 	}
 	tx.records = record.Append(tx.records, &record.Record{Op: record.Edit, Change: c})

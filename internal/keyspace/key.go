@@ -146,7 +146,7 @@ func (k *Key) SetDeadline(deadline int64) {
 		return
 	}
 	if k.undoable() {
-		k.tx.redo(record.Record{Op: record.Deadline, Key: k.name, Deadline: deadline})
+		k.tx.redo(k.ks, record.Record{Op: record.Deadline, Key: k.name, Deadline: deadline})
 	}
 	k.retime(deadline)
 }
@@ -154,7 +154,7 @@ func (k *Key) SetDeadline(deadline int64) {
 // retime is SetDeadline for a caller that tells the journal in other words.
 func (k *Key) retime(deadline int64) {
 	if k.tx != nil {
-		k.tx.record(step{kind: retimed, hash: k.hash, entry: k.entry, was: k.entry.Deadline()})
+		k.record(step{kind: retimed, entry: k.entry, was: k.entry.Deadline()})
 	}
 	k.shard.SetDeadline(k.hash, k.entry, deadline)
 }
@@ -175,9 +175,14 @@ func (k *Key) MoveTo(dst *Key) error {
 	if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
 		return err
 	}
+	if dst.ks != k.ks {
+		k.swap(nil)
+		dst.swap(e)
+		return nil
+	}
 	k.replace(nil)
 	dst.replace(e)
-	k.tx.redo(record.Record{Op: record.Move, Key: k.name, Value: dst.name})
+	k.tx.redo(k.ks, record.Record{Op: record.Move, Key: k.name, Value: dst.name})
 	return nil
 }
 
@@ -223,7 +228,7 @@ func (k *Key) put(e *store.Header) error {
 // swap makes e, which may be nil, the key's entry.
 func (k *Key) swap(e *store.Header) {
 	if k.undoable() {
-		k.tx.redoSwap(k.name, e)
+		k.redoSwap(e)
 	}
 	k.replace(e)
 }
@@ -231,7 +236,7 @@ func (k *Key) swap(e *store.Header) {
 // replace is swap for a caller that tells the journal in other words.
 func (k *Key) replace(e *store.Header) {
 	if k.tx != nil {
-		k.tx.record(step{kind: swapped, hash: k.hash, entry: e, old: k.entry})
+		k.record(step{kind: swapped, entry: e, old: k.entry})
 	}
 	exchange(k.shard, k.hash, k.entry, e)
 	k.entry = e

@@ -26,6 +26,8 @@ type Keyspace struct {
 	txs   sync.Pool
 
 	broker *pubsub.Broker
+	family *family
+	db     int
 
 	allShards shardSet
 	lines     []lines // by shard, under its lock
@@ -57,21 +59,28 @@ type Config struct {
 
 // New opens a keyspace in a store.
 func New(s *store.Store, config Config) (Handle, error) {
-	ks := &Keyspace{store: s, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
+	f := new(family)
+	ks, err := newKeyspace(s, config, f, 0)
+	f.dbs[0].Store(ks)
+	return Handle{ks: ks}, err
+}
+
+func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, error) {
+	ks := &Keyspace{store: s, family: f, db: db, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
 	space := store.SpaceConfig{Kind: "keyspace", Name: config.Label, Label: config.Label}
 	if config.Internal {
 		ks.pins, space.OneShard = []string{""}, true
 	}
 	var err error
 	if ks.space, err = s.NewSpace(space, (*layout)(ks)); err != nil {
-		return Handle{}, err
+		return nil, err
 	}
 	ks.lines = make([]lines, ks.space.Shards())
 	for i := range ks.lines {
 		ks.allShards.add(i)
 	}
 	_, err = s.OnClose(func() { close(ks.closing) })
-	return Handle{ks: ks}, err
+	return ks, err
 }
 
 // Store returns the store that the keyspace is in.
@@ -157,7 +166,7 @@ func (l *layout) Lost(e *store.Header, how store.EventType, reason string) {
 		l.space.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
 	}
 	// A victim's full hash is not at hand, and is computed only for those who care.
-	if ks := (*Keyspace)(l); ks.listeners.Any() || ks.observed.Load() {
+	if ks := (*Keyspace)(l); ks.heard() || ks.observed.Load() {
 		ks.announce(l.Hash(e), store.Event[string]{Type: how, Key: keyOf(e), Reason: reason})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 // A line is who is interested in one key. It is guarded by the lock of the key's shard.
 type line struct {
+	ks      *Keyspace
 	key     string
 	hash    uint64
 	watches map[*Watch]struct{}
@@ -36,7 +37,7 @@ func (ks *Keyspace) join(key string) *line {
 				ks.observed.Store(true)
 			}
 		}
-		l = &line{key: key, hash: hash}
+		l = &line{ks: ks, key: key, hash: hash}
 		(*all)[key] = l
 	}
 	return l
@@ -58,7 +59,7 @@ func (h Handle) Listeners() *store.Listeners[string] { return &h.ks.listeners }
 // and in a transaction only once it commits. reason is the name of Redis's keyspace event, such as "hset". Close reports
 // the end of a collection that was emptied.
 func (k *Key) Notify(reason string) {
-	if k.ks.listeners.Any() || len(*k.ks.linesOf(k.hash)) > 0 {
+	if k.ks.heard() || len(*k.ks.linesOf(k.hash)) > 0 {
 		k.notify(reason)
 	}
 }
@@ -69,7 +70,7 @@ func (k *Key) notify(reason string) {
 		event.Type = store.Deleted
 	}
 	if k.undoable() { // a small collection is stored only by Close, and the journal may refuse it
-		k.tx.notices = append(k.tx.notices, notice{hash: k.hash, event: event})
+		k.tx.notices = append(k.tx.notices, notice{ks: k.ks, hash: k.hash, event: event})
 	} else if l := k.ks.announce(k.hash, event); l != nil {
 		l.turn, k.ready = 0, l
 	}
@@ -77,6 +78,7 @@ func (k *Key) notify(reason string) {
 
 // A notice is what a transaction has to tell once it commits: an event, or else a call.
 type notice struct {
+	ks    *Keyspace
 	hash  uint64
 	event store.Event[string]
 	call  func()
@@ -98,7 +100,7 @@ func (h Handle) AfterCommit(f func()) error {
 // announce tells of a committed change, under the shard's lock. It returns the key's line if that needs serving.
 func (ks *Keyspace) announce(hash uint64, event store.Event[string]) *line {
 	if event.Reason != "" {
-		ks.listeners.Emit(event)
+		ks.emit(event)
 	}
 	l := (*ks.linesOf(hash))[event.Key]
 	if l == nil {
@@ -159,7 +161,11 @@ func (w *Watch) Keys() []string { return w.keys }
 
 // Check returns ErrConflict if a key has changed or expired, or the watch was closed. h is a transaction that has the keys.
 func (w *Watch) Check(h Handle) error {
-	if err := w.eachKey(h, func(string) {}); err != nil {
+	h, err := h.Select(w.handle.DB())
+	if err == nil {
+		err = w.eachKey(h, func(string) {})
+	}
+	if err != nil {
 		return err
 	}
 	if w.changed.Load() {

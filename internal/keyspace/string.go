@@ -81,7 +81,7 @@ func (k *Key) overwrite(value string, deadline int64) bool {
 	}
 	bytes := bytesOf(e)
 	if k.undoable() {
-		k.tx.record(step{kind: overwritten, hash: k.hash, entry: e, was: int64(len(k.tx.overwritten))})
+		k.record(step{kind: overwritten, entry: e, was: int64(len(k.tx.overwritten))})
 		k.tx.overwritten = append(k.tx.overwritten, bytes...)
 	}
 	copy(bytes, value)
@@ -90,7 +90,7 @@ func (k *Key) overwrite(value string, deadline int64) bool {
 	}
 	release(e)
 	if k.tx != nil {
-		k.tx.redoSwap(k.name, e)
+		k.redoSwap(e)
 	}
 	k.ks.space.Touch(e)
 	return true

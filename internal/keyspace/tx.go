@@ -16,12 +16,14 @@ type Tx struct {
 	generation  atomic.Uint64
 	ks          *Keyspace
 	held        shardSet
+	guests      []*Keyspace // other databases, held whole
 	names       nameSet
 	now         int64
 	steps       []step
 	overwritten []byte    // what drafts held before
 	spare       []*editor // that earlier steps are done with
 	records     []byte    // for the journal
+	labelled    *Keyspace // whose keys the last of records is about
 	selected    *editor   // whose key the last of records is about
 	receipt     receipt
 	notices     []notice
@@ -92,7 +94,7 @@ func (h Handle) checkKey(key string, hash uint64) error {
 	if err := h.check(); err != nil {
 		return err
 	}
-	if !h.tx.held.has(h.ks.space.Index(hash)) || !h.tx.names.has(key) {
+	if h.ks == h.tx.ks && (!h.tx.held.has(h.ks.space.Index(hash)) || !h.tx.names.has(key)) {
 		return fmt.Errorf("%w: key %.64q was not named when the transaction began", errs.ErrInvalid, key)
 	}
 	return nil
@@ -113,7 +115,7 @@ func (h Handle) AtomicallyAll(fn func(Handle) error) error {
 		return h.ks.transact(h.ks.allShards, fn)
 	}
 	return h.nest(func(h Handle) error {
-		if h.tx.names.limited || h.tx.held != h.ks.allShards {
+		if h.tx.names.limited || h.tx.held != h.tx.ks.allShards {
 			return errNotAll
 		}
 		return fn(h)
@@ -188,7 +190,7 @@ func (tx *Tx) announce() {
 	for _, n := range tx.notices {
 		if n.call != nil {
 			n.call()
-		} else if l := tx.ks.announce(n.hash, n.event); l != nil && !slices.Contains(tx.awaited, l.key) {
+		} else if l := n.ks.announce(n.hash, n.event); l != nil && !slices.Contains(tx.awaited, l.key) {
 			if l.turn = 0; len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1] {
 				tx.ready = append(tx.ready, l)
 			}
@@ -223,6 +225,9 @@ func (tx *Tx) end() error {
 	for i := range tx.held.all {
 		space.Shard(uint64(i)).Unhold()
 	}
+	for _, guest := range tx.guests {
+		guest.unhold(len(guest.lines))
+	}
 	if !tx.ks.store.Limited() {
 		return tx.recycle()
 	}
@@ -256,14 +261,20 @@ func (tx *Tx) recycle() error {
 	tx.generation.Add(1)
 	tx.held, tx.awaited, tx.ready = shardSet{}, nil, nil
 	tx.names = nameSet{names: truncate(tx.names.names, 0)}
+	tx.guests = truncate(tx.guests, 0)
 	tx.forget(0)
 	tx.overwritten = tx.overwritten[:0]
 	tx.notices, tx.records, tx.receipt.logged, tx.receipt.flushed = truncate(tx.notices, 0), tx.records[:0], false, false
 	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64, cap(tx.overwritten)/64) <= kept {
 		ks.txs.Put(tx)
 	}
-	if ready != nil {
-		ks.serve(ready...)
+	for len(ready) > 0 {
+		n := 1
+		for n < len(ready) && ready[n].ks == ready[0].ks {
+			n++
+		}
+		ready[0].ks.serve(ready[:n:n]...)
+		ready = ready[n:]
 	}
 	return ks.await(receipt)
 }

@@ -10,6 +10,7 @@ import (
 // A step is one primitive change, with what it replaced.
 type step struct {
 	kind  stepKind
+	shard *store.Shard
 	hash  uint64
 	entry *store.Header
 	old   *store.Header // swapped: the entry before
@@ -26,7 +27,10 @@ const (
 	overwritten
 )
 
-func (tx *Tx) record(s step) { tx.steps = append(tx.steps, s) }
+func (k *Key) record(s step) {
+	s.shard, s.hash = k.shard, k.hash
+	k.tx.steps = append(k.tx.steps, s)
+}
 
 // checkFixed refuses a transaction that took keys out of eviction's reach, if too little is left within it.
 func (tx *Tx) checkFixed() error {
@@ -48,7 +52,7 @@ type savepoint struct{ steps, notices, records int }
 // rollBack undoes all that came after a savepoint, last first.
 func (tx *Tx) rollBack(to savepoint) {
 	for _, s := range slices.Backward(tx.steps[to.steps:]) {
-		sh := tx.ks.space.Shard(s.hash)
+		sh := s.shard
 		switch s.kind {
 		case swapped:
 			exchange(sh, s.hash, s.entry, s.old)
@@ -74,13 +78,13 @@ func (tx *Tx) rollBack(to savepoint) {
 	tx.notices, tx.records = truncate(tx.notices, to.notices), tx.records[:to.records]
 }
 
-func (tx *Tx) newEditor(key string) (e *editor) {
+func (tx *Tx) newEditor(ks *Keyspace, key string) (e *editor) {
 	if last := len(tx.spare) - 1; last >= 0 {
 		e, tx.spare = tx.spare[last], tx.spare[:last]
 	} else if e = (&editor{tx: tx}); tx.ks.journaled() {
 		e.Journal = e.redo
 	}
-	e.key = key
+	e.ks, e.key = ks, key
 	return e
 }
 
@@ -93,5 +97,5 @@ func (tx *Tx) forget(from int) {
 			tx.spare = append(tx.spare, s.rec)
 		}
 	}
-	tx.steps, tx.selected = truncate(tx.steps, from), nil
+	tx.steps, tx.labelled, tx.selected = truncate(tx.steps, from), nil, nil
 }

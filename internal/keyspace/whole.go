@@ -2,11 +2,9 @@ package keyspace
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -55,39 +53,6 @@ func (h Handle) Random() (key string, err error) {
 		return "", errs.ErrNotFound
 	}
 	return key, err
-}
-
-// Flush deletes every key: in constant time, unless a transaction may have to bring them back.
-func (h Handle) Flush() error {
-	undoable := h.tx != nil
-	return h.AtomicallyAll(func(h Handle) error {
-		tx := h.tx
-		tx.redo(record.Record{Op: record.Clear})
-		if tx.receipt.flushed = true; !undoable {
-			if err := tx.log(); err != nil {
-				return err
-			}
-			tx.records = tx.records[:0]
-		}
-		for i, lines := range h.ks.lines {
-			sh := h.ks.space.Shard(uint64(i))
-			for _, l := range lines {
-				if find(sh, l.hash, l.key) != nil { // an event without a reason reaches the line, but no listener
-					tx.notices = append(tx.notices, notice{hash: l.hash, event: store.Event[string]{Type: store.Deleted, Key: l.key}})
-				}
-			}
-			if !undoable {
-				sh.Clear()
-				continue
-			}
-			for _, e := range slices.Collect(sh.All) {
-				k := Key{ks: h.ks, tx: tx, shard: sh, entry: e, hash: h.ks.hash(keyOf(e))}
-				k.replace(nil)
-			}
-			sh.Publish()
-		}
-		return h.AfterCommit(func() { h.ks.listeners.Emit(store.Event[string]{Type: store.Cleared, Reason: "flush"}) })
-	})
 }
 
 // Scan calls visit, under a lock, for about count keys from cursor on, and returns the cursor to go on with. A walk

@@ -84,6 +84,11 @@ func (st *State) keyspace(label string) (keyspace.Handle, error) {
 	if h, ok := st.keyspaces[label]; ok {
 		return h, nil
 	}
+	for db := range keyspace.Databases {
+		if label == keyspace.LabelOf(db) {
+			return st.keyspaces[keyspace.LabelOf(0)].Select(db)
+		}
+	}
 	if !strings.HasPrefix(label, MapPrefix) {
 		return keyspace.Handle{}, fmt.Errorf("the namespace %.64q is unknown to this version", label)
 	}

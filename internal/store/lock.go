@@ -70,6 +70,16 @@ func (sh *Shard) Hold() error {
 	return nil
 }
 
+// HoldAsFirst is Hold for a caller that no holder of this shard can be waiting for, even if it is inside RunHolding.
+func (sh *Shard) HoldAsFirst() error {
+	if sh.mu.Lock(); sh.space.Closed() {
+		sh.mu.Unlock()
+		return errs.ErrClosed
+	}
+	sh.Upgrade()
+	return nil
+}
+
 // Upgrade turns Lock into Hold.
 func (sh *Shard) Upgrade() { sh.seq.Add(1) }
 

@@ -86,8 +86,17 @@ func (s *Store) beginCaptures(cut func() error) (captured []*Shard, err error) {
 		}
 	}()
 	// The keyspace is the first space. With it held, no transaction's function is running that could want the others.
-	for _, sp := range s.Spaces() {
-		for i := 0; sp.config.Label != "" && i < len(sp.shards); i++ {
+	// Nor can a database be opened then, so the list is read again.
+	taken := map[*Space]bool{}
+	for {
+		spaces := s.Spaces()
+		i := slices.IndexFunc(spaces, func(sp *Space) bool { return sp.config.Label != "" && !taken[sp] })
+		if i < 0 {
+			break
+		}
+		sp := spaces[i]
+		taken[sp] = true
+		for i := range sp.shards {
 			if err := sp.shards[i].Hold(); err != nil {
 				return nil, err
 			}
