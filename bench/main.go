@@ -29,6 +29,7 @@ Relative paths start at bench/.
   go run -C bench . -run '^Loader hit, 10,000' -cpuprofile /tmp/cpu.prof
   go run -C bench . -traces DIR -run '^Trace'                  miss ratios only
   go run -C bench . -run ' elements$'                          data structures; needs redis-server and redis-benchmark
+  go run -C bench . -run 'log$|^Sync|^Save|^Load,|^Pause'      persistence
 
 `
 
@@ -43,9 +44,10 @@ const (
 	xsyncName     = "xsync.Map"
 	redisName     = "Redis"
 	miniredisName = "miniredis"
+	buntdbName    = "buntdb"
 )
 
-var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName, redisName, miniredisName}
+var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName, redisName, miniredisName, buntdbName}
 
 // settings decide what is run. An entrant's process gets a copy, and builds the same tables from it.
 type settings struct {
@@ -56,6 +58,7 @@ type settings struct {
 	CPUProfile string
 	Traces     string
 	Redis      redisServer
+	Scratch    string // a directory that is removed after the run
 
 	FewKeys, ManyKeys int
 	MemoryLimits      []int64
@@ -64,7 +67,7 @@ type settings struct {
 
 func tables(s settings) ([]table, error) {
 	traces, err := traceTable(s.Traces)
-	return []table{cacheWorkTable(s), structuresTable(s), traces}, err
+	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), traces}, err
 }
 
 func main() {
@@ -123,6 +126,10 @@ func report(w io.Writer, s settings) error {
 	if err != nil {
 		return err
 	}
+	if s.Scratch, err = os.MkdirTemp("", "seawall-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.Scratch)
 	for _, t := range chosen {
 		if slices.Contains(t.columns(), redisName) {
 			if err := findRedis(); err != nil {

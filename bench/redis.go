@@ -46,7 +46,8 @@ func startRedis() (_ redisServer, stop func(), err error) {
 		return "", nil, err
 	}
 	ctx, kill := context.WithCancel(context.Background())
-	server := exec.CommandContext(ctx, serverProgram, "--bind", host, "--port", port, "--dir", dir, "--save", "", "--latency-tracking", "no")
+	server := exec.CommandContext(ctx, serverProgram, "--bind", host, "--port", port, "--dir", dir, "--save", "", "--latency-tracking", "no",
+		"--enable-debug-command", "local")
 	server.SysProcAttr = childAttributes()
 	stop = func() {
 		kill()

@@ -23,6 +23,8 @@ type room struct {
 	expected int
 	// maxMemory is a limit in bytes, for Seawall.
 	maxMemory int64
+	// dir is where Seawall keeps its log, if anywhere.
+	dir string
 	// synchronous asks for maintenance on the caller's goroutine, so that a replay does not depend on the scheduler.
 	synchronous bool
 }
@@ -55,7 +57,7 @@ var (
 
 // openSeawall sets a limit and nothing else. Statistics and exact expiry are always on.
 func openSeawall(r room) (*seawall.Cache, error) {
-	return seawall.Open(seawall.Options{MaxKeys: r.limit, MaxMemory: r.maxMemory})
+	return seawall.Open(seawall.Options{MaxKeys: r.limit, MaxMemory: r.maxMemory, Dir: r.dir})
 }
 
 // openSeawallStrings copies the key and the value on each write. The peers that keep pointers do not pay even for a
