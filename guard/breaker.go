@@ -59,6 +59,9 @@ type breaker struct {
 
 // report tells the breaker how a job ended. The caller may hold locks that task.refuse takes.
 func (b *Backend) report(j *job, o outcome) {
+	if b.config.Queue < b.config.Concurrency {
+		b.noteLanding(j)
+	}
 	if b.breaker.threshold == 0 || o == success && !b.breaker.troubled.Load() {
 		return
 	}

@@ -38,6 +38,7 @@ type job struct {
 	// Under the backend's lock.
 	started  bool
 	running  bool
+	landing  bool
 	probe    bool // it passed the open breaker
 	late     bool // it spent most of its time in the queue
 	class    class

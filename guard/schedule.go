@@ -28,6 +28,7 @@ const nestingRoom = 1024
 type schedule struct {
 	running   int
 	lending   int                // of the running jobs, those that wait for another
+	landing int // of the running jobs, those whose function has returned; only counted for a short queue
 	queues    [classes]list.List // of *job
 	returning list.List          // of comeback
 }
@@ -67,7 +68,7 @@ func (b *Backend) submit(j *job, c class) error {
 
 // makeRoom reports whether a job can be queued, if need be in the place of the newest background job.
 func (b *Backend) makeRoom(c class, nested bool) bool {
-	room := b.config.Queue - b.queued() - max(0, b.running-b.config.Concurrency)
+	room := b.config.Queue + b.landing - b.queued() - max(0, b.running-b.config.Concurrency)
 	if room > 0 || c == background {
 		return room > 0
 	}
@@ -159,10 +160,24 @@ func (b *Backend) start(j *job) {
 	b.assign(j)
 }
 
+// noteLanding lets one more job queue until j's place is free. Its callers have their answer just before that, and a
+// short queue would refuse their next loads although the source is idle.
+func (b *Backend) noteLanding(j *job) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if j.running && !j.timedOut {
+		j.landing = true
+		b.landing++
+	}
+}
+
 // finish frees the place of a job whose function has ended.
 func (b *Backend) finish(j *job) {
 	j.running = false
 	b.running--
+	if j.landing {
+		b.landing--
+	}
 	if j.waits > 0 {
 		b.lending--
 	}
