@@ -16,7 +16,7 @@ import (
 // Off turns off a numeric setting whose zero means a default.
 const Off = -1
 
-// Config describes a [Loader]. Name, Load and TTL are required; every other zero field means its default.
+// Config describes a [Loader]. Name, TTL and one of Load and LoadMany are required; every other zero field means its default.
 type Config[K comparable, V any] struct {
 	// Name is unique among the cache's loaders.
 	Name string
@@ -24,8 +24,28 @@ type Config[K comparable, V any] struct {
 	// serves every caller, so its context has none of their values or deadlines. It must pass that context on when it
 	// reads from a loader itself.
 	Load func(ctx context.Context, key K) (V, error)
+	// LoadMany reads several distinct keys, and leaves the missing ones out of its map. Keys that it was not asked for
+	// are ignored. An error fails all of the keys, whatever the map holds.
+	LoadMany func(ctx context.Context, keys []K) (map[K]V, error)
 	// TTL is the longest time for which a value is fresh.
 	TTL time.Duration
+
+	// MaxBatch is the most keys in one LoadMany. Default 500.
+	MaxBatch int
+	// BatchWait is how long the misses and refreshes of single reads are collected for one LoadMany. Default none.
+	BatchWait time.Duration
+	// Reload takes the place of Load and LoadMany for a key that still has a value or a backup, which it is given.
+	Reload func(ctx context.Context, key K, old V) (V, error)
+	// Lifetime returns what replaces TTL and Backup for one value. With a ttl of zero or less it is not cached.
+	Lifetime func(key K, value V) (ttl, backup time.Duration)
+	// Tags returns the names under which [InvalidateTags] finds a value.
+	Tags func(key K, value V) []string
+	// Lag is how long the source may still give the old row after a change, as a read replica does. What is loaded within
+	// this time of an invalidation expires when it ends. Default none.
+	Lag time.Duration
+	// Context returns load with values of caller, such as a trace. caller is the context of the read that starts the load,
+	// whose result serves everyone. Only the values of the returned context are used.
+	Context func(caller, load context.Context) context.Context
 
 	// Refresh is the share of a value's lifetime after which a hit reloads it in the background. Default 0.8.
 	Refresh float64
@@ -41,6 +61,12 @@ type Config[K comparable, V any] struct {
 	Backup time.Duration
 	// BackupAfter is how long a load may take before the backup answers for it. Default 1 s.
 	BackupAfter time.Duration
+	// Fallback answers, under the caller's context, when a load fails or is refused and there is no backup. Its value is
+	// never cached.
+	Fallback func(ctx context.Context, key K, cause error) (V, error)
+	// OnError is told of each key whose load failed or was refused, also where a backup, a fallback or a refresh hides
+	// that. Callers that wait for the load may have returned by then.
+	OnError func(key K, err error)
 	// Timeout limits one load, its wait for a turn included. Default 30 s.
 	Timeout time.Duration
 	// Backend limits the loads, and can be shared by the loaders of one source. Default one of its own.
@@ -59,8 +85,7 @@ type Config[K comparable, V any] struct {
 
 	// Clone copies a value on its way in and out. Without it, callers share what a value points to.
 	Clone func(V) V
-	// Size returns the bytes that a value holds beyond its own struct. Without it, values are measured. It must not
-	// call the loader.
+	// Size returns the bytes that a value holds beyond its own struct. Without it, values are measured.
 	Size func(V) int64
 }
 
@@ -75,8 +100,10 @@ type Bloom[K comparable] struct {
 // resolve checks the settings and fills in the defaults. Afterwards zero means off.
 func (c *Config[K, V]) resolve(limits store.Usage) error {
 	switch {
-	case c.Load == nil:
-		return invalid("Load", "a loader needs one")
+	case c.Load == nil && c.LoadMany == nil:
+		return invalid("Load", "a loader needs it or LoadMany")
+	case c.LoadMany == nil && c.BatchWait > 0:
+		return invalid("BatchWait", "needs LoadMany")
 	case c.TTL <= 0:
 		return invalid("TTL", "must be positive, not %v", c.TTL)
 	case c.Refresh > 1:
@@ -90,7 +117,10 @@ func (c *Config[K, V]) resolve(limits store.Usage) error {
 	if limits == (store.Usage{}) {
 		maxEntries = 1_000_000
 	}
-	return errors.Join(
+	err := errors.Join(
+		setting("MaxBatch", &c.MaxBatch, 500),
+		setting("BatchWait", &c.BatchWait, 0),
+		setting("Lag", &c.Lag, 0),
 		setting("Refresh", &c.Refresh, 0.8),
 		setting("Jitter", &c.Jitter, 0.1),
 		setting("NullTTL", &c.NullTTL, min(c.TTL, 30*time.Second)),
@@ -100,6 +130,10 @@ func (c *Config[K, V]) resolve(limits store.Usage) error {
 		setting("Timeout", &c.Timeout, 30*time.Second),
 		setting("MaxEntries", &c.MaxEntries, maxEntries),
 	)
+	if err == nil && c.Timeout > 0 && c.BatchWait >= c.Timeout {
+		return invalid("BatchWait", "must be less than Timeout, which is %v, not %v", c.Timeout, c.BatchWait)
+	}
+	return err
 }
 
 func setting[T int | float64 | time.Duration](field string, value *T, standard T) error {

@@ -4,6 +4,6 @@
 // all callers of a key, reloads hot keys before they expire, spreads lifetimes, remembers what does not exist, and
 // runs at most 64 loads at once. A bloom filter and a backup for outages are one field of [Config] each.
 //
-// Once [Loader.Write], [Loader.Set], [Loader.Invalidate] or [Loader.Clear] has returned, no read that begins later
-// sees what was cached, or being loaded, before it.
+// Once [Loader.Write], [Loader.Set], [Loader.Invalidate], [Loader.Clear] or [InvalidateTags] has returned, no read that
+// begins later sees what was cached, or being loaded, before it.
 package guard

@@ -23,9 +23,30 @@ var (
 )
 
 var (
-	errAbsent  error = absentError{}
-	errTimeout       = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
+	errAbsent      error = absentError{}
+	errTimeout           = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
+	errAbandoned         = errors.New("seawall: nobody waits for the load") // no caller ever gets it
+	errNestedWrite       = fmt.Errorf("%w: a Write's change writes the same key", errs.ErrReentrant)
 )
+
+// Permanent marks a load's error as the key's own, such as a refusal of access, rather than the source's. Callers get
+// it instead of a backup or a fallback, the key's value is dropped, and the breaker does not count it. From LoadMany it
+// holds for all of the batch's keys. Permanent(nil) is nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanentError{err}
+}
+
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+func isPermanent(err error) bool {
+	_, ok := errors.AsType[permanentError](err)
+	return ok
+}
 
 type absentError struct{}
 

@@ -6,122 +6,86 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-// A flight is one load of one key, from its launch until its callers have their answer.
+// A flight is the load of one key, from its launch until its callers have their answer.
 type flight[K comparable, V any] struct {
-	job
-	loader *Loader[K, V]
-	hash   uint64
-	began  int64
-	key    K
-	value  V // like job.err, written before the job is over
+	call *call[K, V]
+	mate *flight[K, V] // the next one of the same call
+	hash uint64
+	key  K
+	old  *store.Entry[K, item[V]] // for Reload
+
+	// Written before the call is over.
+	value     V
+	until     int64 // the result may come from a replica that lags, and is no answer to a read that began from then on
+	absent    bool
+	overtaken bool // one of the result's tags was invalidated while it was loaded
 
 	// Under the stripe's lock.
-	prev, next *flight[K, V]
 	detached   bool // no one may join it, and its result is not stored
+	prev, next *flight[K, V]
 }
 
-// launch starts a flight for a key that has none, with its stripe locked.
-func (l *Loader[K, V]) launch(hash uint64, key K, now int64, refresh bool) (*flight[K, V], error) {
-	f := &flight[K, V]{loader: l, hash: hash, began: now, key: key}
-	f.task, f.backend, f.deadline = f, l.backend, store.Never
-	f.pending.Add(1)
-	if l.config.Timeout > 0 {
-		f.deadline = now + store.Millis(l.config.Timeout)
-		l.watchdog.watch(f.deadline)
+// launch adds a flight to a call that is held. The key has no current flight, and its stripe is locked.
+func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
+	f := &c.first
+	if c.size > 0 {
+		f = new(flight[K, V])
+		c.last.mate = f
 	}
-	rank := caller
-	if refresh {
-		rank = background
-	}
-	if err := l.backend.submit(&f.job, rank); err != nil {
-		f.end(err)
-		l.counts.refused.Inc()
-		l.postpone(hash, key, now)
-		return nil, err
-	}
-	if refresh {
-		l.counts.refreshes.Inc()
-	}
+	c.last = f
+	c.size++
+	f.call, f.hash, f.key = c, hash, key
+	c.join(in)
+	l := c.loader
 	l.stripe(hash).add(f)
-	return f, nil
-}
-
-func (f *flight[K, V]) keyHashes() []uint64 { return []uint64{f.hash} }
-
-func (f *flight[K, V]) refuse(err error) { f.land(f.value, err) }
-
-// run calls the source. However that call ends, the flight lands.
-func (f *flight[K, V]) run() {
-	var (
-		l        = f.loader
-		value    V
-		err      error
-		returned bool
-	)
-	defer func() {
-		if !returned {
-			err = crashError("Load", recover())
-			l.store.Logger().Error("seawall: a load crashed", "loader", l.config.Name, "error", err)
-		}
-		f.land(value, err)
-	}()
-	l.counts.loads.Inc()
-	if value, err = l.config.Load(&f.job, f.key); err == nil {
-		value = l.clone(value)
-		l.filter.learn(f.key)
-	} else if isAbsent(err) {
-		err = errAbsent
+	if c.batch {
+		l.watchdog.arm(c.deadline) // it may be due before the flights that were launched since it began
+	} else {
+		l.watchdog.watch(c.deadline)
 	}
-	returned = true
+	return f
 }
 
-// land stores the source's answer, unless something overtook the flight, and gives it to the callers.
-func (f *flight[K, V]) land(value V, err error) {
-	l := f.loader
+// land stores the source's answer, unless something overtook the flight.
+func (f *flight[K, V]) land(a *arrival[K, V]) {
+	c, l := f.call, f.call.loader
 	s := l.stripe(f.hash)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f.over.Load() {
-		return
-	}
 	now := l.store.Now()
-	if now >= f.deadline { // the watchdog is late, as after the process was frozen
-		f.abort(errTimeout, now)
-		return
-	}
-	f.value = value
-	f.settle(err, now)
-}
-
-// abort ends the flight without waiting for the source. Its stripe is locked.
-func (f *flight[K, V]) abort(cause error, now int64) {
-	f.timedOut = errors.Is(cause, errTimeout)
-	f.backend.withdraw(&f.job)
-	f.settle(cause, now)
-}
-
-func (f *flight[K, V]) settle(err error, now int64) {
-	l := f.loader
-	failed := err != nil && !isAbsent(err)
-	f.backend.report(&f.job, outcome(!failed))
-	if failed {
-		l.counts.failures.Inc()
-	}
+	f.value, f.absent = a.value, a.absent
+	f.until = l.lag.until(c.calledAt, f.hash, a.marks)
+	f.overtaken = l.tagging.overtook(c.epoch, a.marks)
 	var unstored error
 	switch {
-	case f.detached:
-	case failed || f.degraded.Load():
+	case f.detached, f.overtaken, now >= f.until:
+	case c.degraded.Load():
 		l.postpone(f.hash, f.key, now)
-	case err == nil:
-		unstored = l.keep(f.hash, f.key, f.value, now)
+	case a.absent:
+		unstored = l.keepAbsent(f.hash, f.key, now, f.until)
 	default:
-		unstored = l.keepAbsent(f.hash, f.key, now)
+		unstored = l.keep(f.hash, f.key, a, now, f.until)
 	}
 	if unstored != nil {
 		l.counts.uncached.Inc()
 	}
-	l.stripe(f.hash).remove(f)
-	f.end(err)
+	s.remove(f)
+}
+
+func (f *flight[K, V]) fail(err error) {
+	l := f.call.loader
+	permanent, abandoned := isPermanent(err), errors.Is(err, errAbandoned)
+	s := l.stripe(f.hash)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case f.detached, abandoned:
+	case permanent:
+		_ = l.erase(f.hash, f.key) // fails only when the tables are closed
+	default:
+		l.postpone(f.hash, f.key, l.store.Now())
+	}
+	s.remove(f)
 }
 
 // expireFlights times out the flights that are due, and returns the next deadline.
@@ -130,16 +94,23 @@ func (l *Loader[K, V]) expireFlights() int64 { return l.abortFlights(l.store.Now
 // abortFlights ends the flights with a deadline up to limit, and returns the earliest deadline of the rest.
 func (l *Loader[K, V]) abortFlights(limit int64, cause error) int64 {
 	next := store.Never
+	var due []*call[K, V]
 	for i := range l.stripes {
 		s := &l.stripes[i]
 		s.mu.Lock()
-		for s.oldest != nil && s.oldest.deadline <= limit {
-			s.oldest.abort(cause, l.store.Now())
+		f := s.oldest
+		for due = due[:0]; f != nil && f.call.deadline <= limit; f = f.next {
+			due = append(due, f.call)
 		}
-		if s.oldest != nil {
-			next = min(next, s.oldest.deadline)
+		if f != nil {
+			next = min(next, f.call.deadline)
 		}
 		s.mu.Unlock()
+		for _, c := range due {
+			if c.abort(cause) {
+				l.announceApart(c)
+			}
+		}
 	}
 	return next
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -8,15 +9,15 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-// An item is a cached value. Its times are Unix milliseconds:
+// An item is a cached value. A hit reads only its first two fields. Its times are Unix milliseconds:
 //
 //	born          due                  stale             the entry's deadline
 //	 |-- a hit ----|-- a hit; reloads --|---- a backup ----|
 type item[V any] struct {
-	due   int64
-	value V
-	born  int64
-	retry retry // the one field that changes; only used under the stripe's lock
+	due         int64
+	value       V
+	born, stale int64
+	retry       retry // the one field that changes; only used under the stripe's lock
 }
 
 // A retry is the time before which a key is not loaded again, with the count of its failures in the low bits.
@@ -41,58 +42,119 @@ func backOff(failures int) time.Duration {
 	return expire.Jitter(first<<min(failures, doublings), spread)
 }
 
-// staleAt returns when the entry's lifetime ends and its backup time begins.
-func (l *Loader[K, V]) staleAt(e *store.Entry[K, item[V]]) int64 {
-	return e.Deadline() - l.config.Backup.Milliseconds()
+// An arrival is a value or an absence on its way into the cache.
+type arrival[K comparable, V any] struct {
+	value  V
+	absent bool
+	spread bool
+
+	// Filled in by prepare.
+	entry       *store.Entry[K, item[V]] // without its times; nil if the value is not to be stored
+	err         error                    // why it cannot be
+	ttl, backup time.Duration
+	marks       []uint64
+	links       []link[K]
 }
 
-func (l *Loader[K, V]) lifetime(ttl time.Duration) int64 {
-	return store.Millis(expire.Jitter(ttl, l.config.Jitter))
-}
-
-// size runs the user's Size under a stripe's lock, so a panic must end here. It makes the value too large to store.
-func (l *Loader[K, V]) size(it *item[V]) (size int64) {
-	defer func() {
-		if recovered := recover(); recovered != nil {
-			l.store.Logger().Error("seawall: a value was not cached", "loader", l.config.Name, "error", crashError("Size", recovered))
-			size = math.MaxInt64
+// prepare runs the user's Tags, Lifetime and Size for a value, so no lock is held.
+func (l *Loader[K, V]) prepare(key K, a *arrival[K, V]) {
+	c := &l.config
+	var extra int
+	if c.Tags != nil {
+		var tags []string
+		if a.err = l.shield("Tags", func() { tags = c.Tags(key, a.value) }); a.err != nil {
+			a.marks = l.unknownTags()
+			return
 		}
-	}()
-	return l.config.Size(it.value)
+		a.marks = l.tagging.marks(tags)
+		a.links, extra = newLinks(key, tags)
+	}
+	a.ttl, a.backup = c.TTL, c.Backup
+	if c.Lifetime != nil {
+		a.err = l.shield("Lifetime", func() { a.ttl, a.backup = c.Lifetime(key, a.value) })
+		a.backup = max(0, a.backup)
+	}
+	if a.err == nil && a.ttl > 0 {
+		if a.entry, a.err = l.values.NewEntry(key, item[V]{value: a.value, retry: noRetry}, extra); a.err != nil {
+			a.entry = nil
+		}
+	}
 }
 
-// marked reports whether the key is remembered as not found.
-func (l *Loader[K, V]) marked(key K, now int64) bool {
-	m := l.markers.Find(l.markers.Hash(key), key)
-	if m == nil || now >= m.Deadline() {
-		return false
+// size is the user's Size. A panic makes the value too large to store.
+func (l *Loader[K, V]) size(it *item[V]) (size int64) {
+	if l.shield("Size", func() { size = l.config.Size(it.value) }) != nil {
+		return math.MaxInt64
 	}
-	l.markers.Hit(m)
-	return true
+	return size
+}
+
+// marker returns the entry that remembers the key as not found, or nil.
+func (l *Loader[K, V]) marker(key K, now int64) *store.Entry[K, struct{}] {
+	if m := l.markers.Find(l.markers.Hash(key), key); m != nil && now < m.Deadline() {
+		return m
+	}
+	return nil
 }
 
 // The functions below need the key's stripe locked.
 
-// keep caches a value. If it does not fit, the one it was to replace goes all the same.
-func (l *Loader[K, V]) keep(hash uint64, key K, value V, now int64) error {
-	life := l.lifetime(l.config.TTL)
-	it := item[V]{due: now + life, value: value, born: now, retry: noRetry}
-	if l.config.Refresh > 0 {
-		it.due = now + int64(float64(life)*l.config.Refresh)
+// keep caches a prepared value, to be gone by until at the latest. If it is not stored, the one it was to replace goes
+// all the same.
+func (l *Loader[K, V]) keep(hash uint64, key K, a *arrival[K, V], now, until int64) error {
+	const wideJitter = 0.5
+	err := a.err
+	if e := a.entry; e != nil {
+		jitter := l.config.Jitter
+		if a.spread {
+			jitter = max(jitter, wideJitter)
+		}
+		life := store.Millis(expire.Jitter(a.ttl, jitter))
+		it := &e.Value
+		it.born, it.stale = now, min(now+life, until)
+		it.due = min(now+int64(float64(life)*cmp.Or(l.config.Refresh, 1)), it.stale)
+		if err = l.put(hash, a, min(it.stale+a.backup.Milliseconds(), until)); err == nil {
+			return l.unmark(key)
+		}
 	}
-	if err := l.values.Put(hash, key, it, now+life+l.config.Backup.Milliseconds()); err != nil {
-		_ = l.erase(hash, key) // fails only when the tables are closed, and then so did Put
-		return err
-	}
-	return l.unmark(key)
+	return cmp.Or(l.erase(hash, key), err)
+}
+
+func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error {
+	s := l.stripe(hash)
+	s.tags = a.links
+	err := l.values.PutEntry(hash, a.entry, deadline)
+	s.tags = nil
+	return err
 }
 
 // keepAbsent records that the source does not have the key.
-func (l *Loader[K, V]) keepAbsent(hash uint64, key K, now int64) error {
+func (l *Loader[K, V]) keepAbsent(hash uint64, key K, now, until int64) error {
 	if _, err := l.values.Delete(hash, key); err != nil || l.config.NullTTL == 0 {
 		return err
 	}
-	return l.markers.Put(l.markers.Hash(key), key, struct{}{}, now+l.lifetime(l.config.NullTTL))
+	life := store.Millis(expire.Jitter(l.config.NullTTL, l.config.Jitter))
+	return l.markers.Put(l.markers.Hash(key), key, struct{}{}, min(now+life, until))
+}
+
+// age ends the lifetime of the key's value, which begins its backup time.
+func (l *Loader[K, V]) age(hash uint64, key K) error {
+	e, now := l.values.Find(hash, key), l.store.Now()
+	if e == nil || now >= e.Deadline() || e.Value.stale == e.Deadline() {
+		return l.erase(hash, key)
+	}
+	aged := e.Copy() // readers look at the times with no lock
+	it := &aged.Value
+	it.due, it.stale, it.retry = min(it.due, now), min(it.stale, now), noRetry
+	// Eviction does not take the stripe's lock. The copy has the entry's tags only if the entry is still there after it.
+	a := arrival[K, V]{entry: aged, links: l.index.copyOf(key)}
+	s := l.stripe(hash)
+	s.aging = true
+	defer func() { s.aging = false }()
+	if l.values.Find(hash, key) != e || l.put(hash, &a, it.stale+e.Deadline()-e.Value.stale) != nil {
+		return l.erase(hash, key)
+	}
+	return nil
 }
 
 // postpone delays the next load of a key that still has a value to answer with.

@@ -18,6 +18,8 @@ type task interface {
 	refuse(err error)
 	// keyHashes tells the breaker which keys the job loads. It takes no lock, and is called from submit on.
 	keyHashes() []uint64
+	// shared reports whether a job that was submitted loads several keys.
+	shared() bool
 }
 
 // A job is one call of a source, whatever its key and value types. It is also that call's context, which is how a

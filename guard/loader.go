@@ -27,7 +27,13 @@ type Loader[K comparable, V any] struct {
 	// and the store's. That orders every load against every invalidation.
 	stripes  []stripe[K, V]
 	watchdog watchdog
-	writes   writes[K]
+	gatherer gatherer[K, V]
+	turns    turns[K]
+	lag      *lag     // nil without Lag
+	tagging  *tagging // nil without Tags
+	index    tagIndex[K]
+
+	announcers sync.WaitGroup // goroutines that call OnError
 
 	closed     atomic.Bool
 	closeOnce  sync.Once
@@ -67,7 +73,15 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	if err = l.openTables(); err != nil {
 		return nil, err
 	}
-	l.warm()
+	if config.Lag > 0 {
+		l.lag = &lag{store: s, length: store.Millis(config.Lag), origin: s.Now()}
+	}
+	if config.Tags != nil {
+		l.values.Listeners.Add(l.track)
+		l.tagging = taggingOf(s)
+		l.tagging.enrol(l, true)
+	}
+	l.restore()
 	if l.unregister, err = s.OnClose(func() { l.shutDown(l.codec != nil) }); err != nil {
 		l.shutDown(false)
 		return nil, err
@@ -95,8 +109,8 @@ func (l *Loader[K, V]) openTables() (err error) {
 }
 
 // Close fails the waiting callers with [ErrClosed], cancels the running loads and waits for them to return, drops the
-// values and frees the name. Closing the cache does the same, but saves the values for WarmRestart. A Load function
-// must do neither.
+// values and frees the name. Closing the cache does the same, but saves the values for WarmRestart. The functions of
+// Config must do neither.
 func (l *Loader[K, V]) Close() error {
 	l.shutDown(false)
 	l.unregister()
@@ -108,6 +122,7 @@ func (l *Loader[K, V]) shutDown(save bool) {
 		l.closed.Store(true)
 		l.watchdog.stop()
 		l.abortFlights(store.Never, ErrClosed)
+		l.gatherer.flush(nil)
 		var settled []*store.Entry[K, item[V]]
 		// Under the stripes' locks, or an invalidation could find a table closed while readers still see its entries.
 		_ = l.overruleAll(func() error {
@@ -120,6 +135,8 @@ func (l *Loader[K, V]) shutDown(save bool) {
 		})
 		l.filter.close()
 		l.backend.close()
+		l.announcers.Wait()
+		l.tagging.enrol(l, false)
 		l.save(settled)
 	})
 }

@@ -12,9 +12,10 @@ type Origin string
 
 // The origins of an answer.
 const (
-	FromCache  Origin = "cache"  // a value within its lifetime
-	FromSource Origin = "source" // a load that the caller started or shared
-	FromBackup Origin = "backup" // a value past its lifetime, or one that a load made from such a value
+	FromCache    Origin = "cache"    // a value within its lifetime
+	FromSource   Origin = "source"   // a load that the caller started or shared
+	FromBackup   Origin = "backup"   // a value past its lifetime, or one that a load made from a backup or a fallback
+	FromFallback Origin = "fallback" // the loader's Fallback
 )
 
 // Result is an answer of [Loader.Lookup].
@@ -25,8 +26,8 @@ type Result[V any] struct {
 }
 
 // Get returns the key's value, and loads it if the cache has no fresh one. A key that the source lacks gives
-// [ErrNotFound]. If the load fails or is slow and there is a backup, Get returns that with a nil error. When ctx ends,
-// Get returns its error at once and the load goes on.
+// [ErrNotFound]. If the load fails or is slow and there is a backup, or it fails and there is a Fallback, Get returns
+// that with a nil error. When ctx ends, Get returns its error at once, and a load that has started goes on.
 func (l *Loader[K, V]) Get(ctx context.Context, key K) (V, error) {
 	hash := l.values.Hash(key)
 	if e := l.values.Find(hash, key); e != nil && l.store.Now() < e.Value.due {
@@ -46,33 +47,44 @@ func (l *Loader[K, V]) Lookup(ctx context.Context, key K) (Result[V], error) {
 }
 
 func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K) (Result[V], error) {
-	e := l.values.Find(hash, key)
-	now := l.store.Now()
-	if e != nil && now < e.Value.due {
-		l.values.Hit(e)
+	e, now, err := l.peek(hash, key)
+	switch {
+	case err != nil:
+		return Result[V]{}, err
+	case e != nil:
 		return l.answer(ctx, e, now), nil
 	}
-	if e == nil || now >= e.Deadline() {
-		if err := l.screen(key, now); err != nil {
-			return Result[V]{}, err
+	r := l.newReading(ctx, now)
+	for {
+		t := r.claim(hash, key, false)
+		if result, done, err := r.redeem(t); done {
+			return result, err
 		}
+		r.uncounted = true
 	}
-	e, f, err := l.route(ctx.Err(), hash, key)
+}
+
+// peek answers a read that needs no lock: with an entry that is not due, or with an error. Otherwise both are nil.
+func (l *Loader[K, V]) peek(hash uint64, key K) (*store.Entry[K, item[V]], int64, error) {
+	e, now := l.values.Find(hash, key), l.store.Now()
 	switch {
-	case f != nil:
-		return l.await(ctx, f, e != nil)
-	case e != nil:
-		return l.answer(ctx, e, l.store.Now()), nil
+	case e == nil || now >= e.Deadline():
+		return nil, now, l.screen(key, now)
+	case now < e.Value.due:
+		l.values.Hit(e)
+		return e, now, nil
 	}
-	return Result[V]{}, err
+	return nil, now, nil
 }
 
 // screen stops a key that has no value, if it is known that a load would find none.
 func (l *Loader[K, V]) screen(key K, now int64) error {
-	switch {
-	case l.closed.Load():
+	if l.closed.Load() {
 		return ErrClosed
-	case l.marked(key, now):
+	}
+	switch m := l.marker(key, now); {
+	case m != nil:
+		l.markers.Hit(m)
 	case l.config.Valid != nil && !l.config.Valid(key):
 		l.counts.invalid.Inc()
 	case l.filter.rejects(key, now):
@@ -83,116 +95,80 @@ func (l *Loader[K, V]) screen(key K, now int64) error {
 	return errAbsent
 }
 
-// route decides, under the stripe's lock, what answers a read: a flight, with the entry as its backup if there is one;
-// else the entry; else the error. It looks at the tables again, since a flight may have landed after the caller looked.
-// cancelled is the error of the caller's context.
-func (l *Loader[K, V]) route(cancelled error, hash uint64, key K) (*store.Entry[K, item[V]], *flight[K, V], error) {
-	s := l.stripe(hash)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if l.closed.Load() {
-		return nil, nil, ErrClosed
-	}
-	e, now := l.values.Find(hash, key), l.store.Now()
-	switch {
-	case e == nil || now >= e.Deadline():
-		if e = nil; l.marked(key, now) {
-			return nil, nil, errAbsent
-		}
-	case now < l.staleAt(e):
-		l.values.Hit(e)
-		if now >= e.Value.due && e.Value.retry.allows(now) && s.current(key) == nil {
-			_, _ = l.launch(hash, key, now, true) // a refused refresh is tried again later
-		}
-		return e, nil, nil
-	}
-
-	l.counts.misses.Inc()
-	if cancelled != nil {
-		return nil, nil, cancelled
-	}
-	if f := s.current(key); f != nil {
-		l.counts.shared.Inc()
-		return e, f, nil
-	}
-	if e != nil && !e.Value.retry.allows(now) {
-		return e, nil, nil
-	}
-	f, err := l.launch(hash, key, now, false)
-	return e, f, err
-}
-
 // answer makes a result of an entry that was found before its deadline.
 func (l *Loader[K, V]) answer(ctx context.Context, e *store.Entry[K, item[V]], now int64) Result[V] {
 	origin := FromCache
-	if l.config.Backup > 0 && now >= l.staleAt(e) {
+	if now >= e.Value.stale && e.Value.stale < e.Deadline() {
 		origin = l.degrade(ctx)
 	}
 	return Result[V]{l.clone(e.Value.value), origin, time.Duration(max(0, now-e.Value.born)) * time.Millisecond}
 }
 
-// degrade notes an answer that is not fresh. If the reader is a load, its own result is not fresh either.
-func (l *Loader[K, V]) degrade(ctx context.Context) Origin {
-	l.counts.backups.Inc()
-	if reader := jobOf(ctx); reader != nil {
-		reader.degraded.Store(true)
-	}
-	return FromBackup
-}
-
-// await waits for a flight's result, or for the moment at which a backup answers instead.
-func (l *Loader[K, V]) await(ctx context.Context, f *flight[K, V], hasBackup bool) (Result[V], error) {
-	if reader := jobOf(ctx); reader != nil {
-		if !reader.dependOn(&f.job) {
-			return Result[V]{}, ErrCycle
+// redeem returns the answer that a ticket stands for. It is not done if the key must be claimed again.
+func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error) {
+	l := r.loader
+	if t.flight == nil {
+		if t.err != nil {
+			return Result[V]{}, true, t.err
 		}
-		defer reader.release(&f.job)
+		return l.answer(r.ctx, t.entry, l.store.Now()), true, nil
 	}
-	if hasBackup && l.config.BackupAfter > 0 && l.slow(ctx, f) {
-		if r, ok := l.backup(ctx, f); ok {
-			return r, nil
-		}
+	if t = r.depend(t); t.flight == nil {
+		return r.redeem(t)
 	}
-	if err := f.wait(ctx); err != nil {
-		return Result[V]{}, err
-	}
-
+	f := t.flight
+	early, ok, err := r.await(t)
 	switch {
-	case f.err == nil && f.degraded.Load():
-		return Result[V]{Value: l.clone(f.value), Origin: l.degrade(ctx)}, nil
-	case f.err == nil:
-		return Result[V]{Value: l.clone(f.value), Origin: FromSource}, nil
-	case !isAbsent(f.err):
-		if r, ok := l.backup(ctx, f); ok {
-			return r, nil
+	case ok || err != nil:
+		return early, true, err
+	case f.call.err != nil:
+		result, err := l.rescue(r.ctx, f)
+		return result, true, err
+	case r.began >= f.until, f.overtaken && r.epoch > f.call.epoch:
+		// Which tags a flight has is known only now, so this read could not be kept from joining it.
+		return Result[V]{}, false, nil
+	}
+	origin := FromSource
+	if f.call.degraded.Load() {
+		origin = l.degrade(r.ctx)
+	}
+	if f.absent {
+		return Result[V]{}, true, errAbsent
+	}
+	return Result[V]{Value: l.clone(f.value), Origin: origin}, true, nil
+}
+
+// depend notes that the load that is reading, if any, waits for the ticket's flight until await returns.
+//
+// A cycle through a batch may be an accident of batching: the load of a needs b, and b was put in the same batch. So
+// the key is then loaded alone. Only a cycle between single loads is an error.
+func (r *reading[K, V]) depend(t ticket[K, V]) ticket[K, V] {
+	for r.reader != nil && t.flight != nil && !r.reader.dependOn(&t.flight.call.job) {
+		f := t.flight
+		f.call.leave()
+		if !f.call.shared() && !r.reader.task.shared() {
+			return ticket[K, V]{err: ErrCycle}
+		}
+		t = r.claim(f.hash, f.key, true)
+	}
+	return t
+}
+
+// await waits until the ticket's call is over, the context ends, or a backup answers instead.
+func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err error) {
+	c := t.flight.call
+	if r.reader != nil {
+		defer r.reader.release(&c.job)
+	}
+	if t.entry != nil && r.loader.config.BackupAfter > 0 && r.slow(c) {
+		if backup, ok = r.loader.backup(r.ctx, t.flight); ok {
+			return backup, true, nil // without leaving, so that the load goes on
 		}
 	}
-	return Result[V]{}, f.err
-}
-
-// slow waits until the flight is BackupAfter old, and reports false if it or ctx ends sooner. Counting from the
-// flight's start spares each later caller the wait.
-func (l *Loader[K, V]) slow(ctx context.Context, f *flight[K, V]) bool {
-	left := l.config.BackupAfter - time.Duration(max(0, l.store.Now()-f.began))*time.Millisecond
-	if left <= 0 {
-		return true
+	if !c.over.Load() {
+		if err = c.wait(r.ctx); err != nil {
+			c.leave()
+		}
 	}
-	late := make(chan struct{})
-	defer l.store.Clock().AfterFunc(left, func() { close(late) }).Stop()
-	select {
-	case <-late:
-		return true
-	case <-f.Done():
-	case <-ctx.Done():
-	}
-	return false
-}
-
-// backup looks the key up anew: during the wait its value may have been invalidated, or have reached its deadline.
-func (l *Loader[K, V]) backup(ctx context.Context, f *flight[K, V]) (Result[V], bool) {
-	e, now := l.values.Find(f.hash, f.key), l.store.Now()
-	if e == nil || now >= e.Deadline() {
-		return Result[V]{}, false
-	}
-	return l.answer(ctx, e, now), true
+	return backup, false, err
 }

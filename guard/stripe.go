@@ -10,7 +10,18 @@ type stripe[K comparable, V any] struct {
 	others map[K]*flight[K, V]
 	// All flights that have not ended, detached ones too. Their deadlines are in this order.
 	oldest, newest *flight[K, V]
-	_              [24]byte
+
+	// What the table's listeners need to know of the value that is being stored.
+	tags  []link[K]
+	aging bool
+
+	_ [56]byte
+}
+
+// pass waits for whoever has the lock.
+func (s *stripe[K, V]) pass() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 }
 
 // current returns the flight that a reader of key may join, or nil.
@@ -30,12 +41,20 @@ func (s *stripe[K, V]) add(f *flight[K, V]) {
 	default:
 		s.others[f.key] = f
 	}
-	if f.prev = s.newest; f.prev == nil {
+	// A flight that joins a batch has that batch's deadline.
+	for f.prev = s.newest; f.prev != nil && f.prev.call.deadline > f.call.deadline; {
+		f.prev, f.next = f.prev.prev, f.prev
+	}
+	if f.prev == nil {
 		s.oldest = f
 	} else {
 		f.prev.next = f
 	}
-	s.newest = f
+	if f.next == nil {
+		s.newest = f
+	} else {
+		f.next.prev = f
+	}
 }
 
 func (s *stripe[K, V]) detach(f *flight[K, V]) {

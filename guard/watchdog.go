@@ -8,7 +8,7 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-// A watchdog times out all of a loader's flights with one timer. They have the same Timeout, so a new flight is never
+// A watchdog times out all of a loader's flights with one timer. They have the same Timeout, so a new call is never
 // due before the one that the timer is set for.
 type watchdog struct {
 	store  *store.Store

@@ -4,23 +4,26 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"github.com/seawall/seawall/internal/store"
 )
 
 // Write runs change, which alters the key's row in the source and commits, and then invalidates the key. It does so
-// even if change fails or panics, since the commit may have happened. It returns change's error. If ctx has ended or
-// the loader is closed, change does not run.
+// even if change fails or panics, since the commit may have happened. It returns change's error.
+//
+// The Writes of one key run one at a time, in the order in which they were called. If ctx ends before its turn, or the
+// loader is closed, change does not run. A Write of the same key under change's context gets [seawall.ErrReentrant].
 func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context.Context) error) (err error) {
-	if l.codec != nil {
-		l.writes.add(key, 1) // before closed is read, so that a Close either stops the change or knows of it
-		defer l.writes.add(key, -1)
-	}
-	switch {
-	case change == nil:
+	if change == nil {
 		return invalid("change", "is nil")
-	case l.closed.Load():
+	}
+	ctx, done, err := l.turns.take(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if l.closed.Load() { // only now, so that a Close either stops the change or knows of it
 		return ErrClosed
-	case ctx.Err() != nil:
-		return ctx.Err()
 	}
 	l.filter.hold(key)
 	defer func() {
@@ -41,8 +44,9 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 	if l.config.Valid != nil && !l.config.Valid(key) {
 		return invalid("key", "Valid rejects it")
 	}
-	value = l.clone(value)
-	return l.overrule(key, func(hash uint64) error { return l.keep(hash, key, value, l.store.Now()) })
+	a := arrival[K, V]{value: l.clone(value)}
+	l.prepare(key, &a)
+	return l.overrule(key, func(hash uint64) error { return l.keep(hash, key, &a, l.store.Now(), store.Never) })
 }
 
 // Invalidate forgets the keys' values, backups and not-founds, and lets them through the bloom filter. Their running
@@ -50,6 +54,15 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 func (l *Loader[K, V]) Invalidate(_ context.Context, keys ...K) (err error) {
 	for _, key := range keys {
 		err = cmp.Or(err, l.invalidate(key))
+	}
+	return err
+}
+
+// MarkStale is [Loader.Invalidate] that keeps the values as backups: each answers, for its backup time at most, only if
+// the next load fails or is slow.
+func (l *Loader[K, V]) MarkStale(_ context.Context, keys ...K) (err error) {
+	for _, key := range keys {
+		err = cmp.Or(err, l.overrule(key, func(hash uint64) error { return l.age(hash, key) }))
 	}
 	return err
 }
@@ -68,13 +81,17 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 	if f := s.current(key); f != nil {
 		s.detach(f)
 	}
+	l.lag.begin(hash)
 	return change(hash)
 }
 
 // Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
 func (l *Loader[K, V]) Clear(context.Context) error {
 	l.filter.distrust()
-	return l.overruleAll(func() error { return cmp.Or(l.values.Clear(), l.markers.Clear()) })
+	return l.overruleAll(func() error {
+		l.lag.beginAll()
+		return cmp.Or(l.values.Clear(), l.markers.Clear())
+	})
 }
 
 // overruleAll is overrule for every key at one instant.

@@ -80,6 +80,8 @@ type Store struct {
 
 	holders atomic.Int32 // calls of RunHolding under way
 
+	attached sync.Map // by the type of the value
+
 	mu       sync.Mutex
 	closing  bool
 	closers  map[*func()]struct{}
@@ -112,6 +114,22 @@ func (s *Store) Limits() Usage { return s.config.Limits }
 
 // Spaces returns the open namespaces. The caller must not change the slice.
 func (s *Store) Spaces() []*Space { return *s.spaces.Load() }
+
+// Attached returns the store's one T, which build makes. It is how a package above keeps state for each cache.
+func Attached[T any](s *Store, build func() *T) *T {
+	value, ok := s.attached.Load((*T)(nil))
+	if !ok {
+		value, _ = s.attached.LoadOrStore((*T)(nil), build())
+	}
+	return value.(*T)
+}
+
+// Closing reports whether Close has begun.
+func (s *Store) Closing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closing
+}
 
 // OnClose makes Close run f before it drops the data, unless cancel is called first.
 func (s *Store) OnClose(f func()) (cancel func(), err error) {

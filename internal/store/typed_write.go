@@ -11,8 +11,9 @@ func (t *Table[K, V]) newEntry(key K, value V, deadline int64) (*Entry[K, V], er
 	if t.codec != nil {
 		return t.newStoredEntry(key, value, deadline)
 	}
-	e := &Entry[K, V]{Key: key, Value: value}
-	return e, t.seal(e, 0, deadline)
+	e, err := t.NewEntry(key, value, 0)
+	e.InitDeadline(deadline)
+	return e, err
 }
 
 // seal fills in the header of a new entry that holds extra bytes beside its key and value.
@@ -85,6 +86,28 @@ func (t *Table[K, V]) Put(hash uint64, key K, value V, deadline int64) error {
 	if err != nil {
 		return err
 	}
+	return t.put(hash, e)
+}
+
+// NewEntry is the part of Put that measures a value, for a table that is not stored. It charges extra bytes more.
+func (t *Table[K, V]) NewEntry(key K, value V, extra int) (*Entry[K, V], error) {
+	e := &Entry[K, V]{Key: key, Value: value}
+	return e, t.seal(e, extra, Never)
+}
+
+// Copy returns a new entry with e's key, value and size, for a table that is not stored.
+func (e *Entry[K, V]) Copy() *Entry[K, V] {
+	return &Entry[K, V]{Header: Header{Shape: e.Shape}, Key: e.Key, Value: e.Value}
+}
+
+// PutEntry is the rest of Put, for an entry from NewEntry or Copy. It runs none of the user's code.
+func (t *Table[K, V]) PutEntry(hash uint64, e *Entry[K, V], deadline int64) error {
+	e.InitDeadline(deadline)
+	return t.put(hash, e)
+}
+
+func (t *Table[K, V]) put(hash uint64, e *Entry[K, V]) error {
+	key := e.Key
 	t.space.Shard(hash).PrefetchEntry(hash)
 	sh, err := t.lockKey(hash)
 	if err != nil {

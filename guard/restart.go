@@ -3,44 +3,27 @@ package guard
 import (
 	"cmp"
 	"encoding/binary"
-	"sync"
 
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
 
 // A loader's note is payloads that each hold the codec's fingerprint and then String records. A record's deadline is
-// the end of the value's lifetime. Its value is the item's born and due, then the encoded value. The three numbers are
-// eight little-endian bytes each.
+// the end of the value's lifetime. Its value is the item's born and due and the end of its backup time, then the encoded
+// value. The fingerprint and the times are eight little-endian bytes each.
 const (
 	notePrefix = "loader:"
 	wordSize   = 8
+	timesSize  = 3 * wordSize
 )
 
-// writes counts the running calls of Write by key. The source may already have their changes, so what is cached for
-// those keys must not outlive the run.
-type writes[K comparable] struct {
-	mu      sync.Mutex
-	running map[K]int
-}
-
-func (w *writes[K]) add(key K, delta int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.running == nil {
-		w.running = map[K]int{}
-	}
-	if w.running[key] += delta; w.running[key] == 0 {
-		delete(w.running, key)
-	}
-}
-
-// settled returns the entries that are safe to save. It needs every stripe locked.
+// settled returns the entries that are safe to save: the source may already have the change of a running Write. It
+// needs every stripe locked.
 func (l *Loader[K, V]) settled() (entries []*store.Entry[K, item[V]]) {
-	l.writes.mu.Lock()
-	defer l.writes.mu.Unlock()
+	l.turns.mu.Lock()
+	defer l.turns.mu.Unlock()
 	_ = l.values.Each(func(e *store.Entry[K, item[V]]) bool { // any part of the entries will do
-		if l.writes.running[e.Key] == 0 {
+		if l.turns.lines[e.Key] == nil {
 			entries = append(entries, e)
 		}
 		return true
@@ -77,16 +60,17 @@ func (l *Loader[K, V]) appendSaved(payload []byte, e *store.Entry[K, item[V]]) (
 	if err != nil {
 		return payload, err
 	}
-	times := binary.LittleEndian.AppendUint64(make([]byte, 0, 2*wordSize), uint64(e.Value.born))
+	times := binary.LittleEndian.AppendUint64(make([]byte, 0, timesSize), uint64(e.Value.born))
 	times = binary.LittleEndian.AppendUint64(times, uint64(e.Value.due))
+	times = binary.LittleEndian.AppendUint64(times, uint64(e.Deadline()))
 	return record.Append(payload, &record.Record{
-		Op: record.String, Key: string(l.codec.AppendKey(nil, &e.Key)), Deadline: l.staleAt(e), Value: string(times) + string(data),
+		Op: record.String, Key: string(l.codec.AppendKey(nil, &e.Key)), Deadline: e.Value.stale, Value: string(times) + string(data),
 	}), nil
 }
 
-// warm caches what the last run saved. A loader without WarmRestart uses the note up too: it is about to see
+// restore caches what the last run saved. A loader without WarmRestart uses the note up too: it is about to see
 // invalidations that a later loader of the same name would have missed.
-func (l *Loader[K, V]) warm() {
+func (l *Loader[K, V]) restore() {
 	notes := l.store.Notes()
 	if notes == nil {
 		return
@@ -112,25 +96,39 @@ func (l *Loader[K, V]) warm() {
 	}
 }
 
-// revive caches a saved value, for no longer than the present settings allow.
+// revive caches a saved value with its present tags, for no longer than the present settings allow.
 func (l *Loader[K, V]) revive(r *record.Record) error {
-	if r.Op != record.String || len(r.Value) < 2*wordSize {
+	if r.Op != record.String || len(r.Value) < timesSize {
 		return record.ErrMalformed
 	}
-	times := []byte(r.Value[:2*wordSize])
-	it := item[V]{born: int64(binary.LittleEndian.Uint64(times)), retry: noRetry}
-	stale := min(r.Deadline, it.born+store.Millis(l.config.TTL))
-	it.due = min(stale, int64(binary.LittleEndian.Uint64(times[wordSize:])))
-	deadline := stale + l.config.Backup.Milliseconds()
-	if deadline <= l.store.Now() {
-		return nil
-	}
-	var key K
-	if err := cmp.Or(l.codec.DecodeKey(r.Key, &key), l.codec.Decode(r.Value[2*wordSize:], &it.value)); err != nil {
+	times := []byte(r.Value[:timesSize])
+	saved := func(i int) int64 { return int64(binary.LittleEndian.Uint64(times[i*wordSize:])) }
+	var (
+		key K
+		a   arrival[K, V]
+	)
+	if err := cmp.Or(l.codec.DecodeKey(r.Key, &key), l.codec.Decode(r.Value[timesSize:], &a.value)); err != nil {
 		return err
 	}
 	if l.config.Valid != nil && !l.config.Valid(key) {
 		return nil
 	}
-	return l.values.Put(l.values.Hash(key), key, it, deadline)
+	if l.prepare(key, &a); a.entry == nil {
+		return a.err
+	}
+	it := &a.entry.Value
+	it.born = saved(0)
+	it.stale = min(r.Deadline, it.born+store.Millis(a.ttl))
+	it.due = min(it.stale, saved(1))
+	deadline := min(saved(2), it.stale+a.backup.Milliseconds())
+
+	hash := l.values.Hash(key)
+	s := l.stripe(hash)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Its tags may have been invalidated in this run before the loader was made.
+	if deadline <= l.store.Now() || l.tagging.overtook(0, a.marks) {
+		return nil
+	}
+	return l.put(hash, &a, deadline)
 }

@@ -1,0 +1,197 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+)
+
+// BatchError is the error of a read of several keys of which some failed. [errors.Is] and [errors.As] look at every cause.
+type BatchError[K comparable] struct {
+	Failed map[K]error
+}
+
+func (e *BatchError[K]) Error() string {
+	const named = 3
+	var text string
+	shown := 0
+	for key, err := range e.Failed {
+		if shown++; shown > named {
+			text += "; ..."
+			break
+		}
+		text += fmt.Sprintf("; %v: %v", key, err)
+	}
+	return fmt.Sprintf("seawall: %d of the keys failed%s", len(e.Failed), text)
+}
+
+// Unwrap returns the causes, one for each key.
+func (e *BatchError[K]) Unwrap() []error { return slices.Collect(maps.Values(e.Failed)) }
+
+// GetMany is [Loader.Get] for several keys, which may repeat. What it lacks it loads with LoadMany if there is one, and
+// it shares the load of each key with all other reads. Keys that the source lacks are left out of the map. So are keys
+// that failed; then the error is a [*BatchError] and the map still has the others.
+//
+// It keeps no more loads under way than the Backend runs at once, so any number of keys fits the queue.
+func (l *Loader[K, V]) GetMany(ctx context.Context, keys []K) (map[K]V, error) {
+	b := batchRead[K, V]{reading: l.newReading(ctx, l.store.Now()), found: make(map[K]V, len(keys))}
+	err := b.run(func(yield func(uint64, K) bool) {
+		for _, key := range keys {
+			if _, ok := b.found[key]; ok || b.seen[key] {
+				continue
+			}
+			hash := l.values.Hash(key)
+			e, now, err := l.peek(hash, key)
+			if e != nil {
+				b.found[key] = l.answer(ctx, e, now).Value
+			} else if b.see(key); err != nil {
+				b.record(key, Result[V]{}, err)
+			} else if !yield(hash, key) {
+				return
+			}
+		}
+	})
+	return b.found, err
+}
+
+type fetchOptions struct {
+	force  bool // reload fresh values and remembered not-founds too
+	spread bool // draw each lifetime from a wide range
+}
+
+// fetch loads the keys that are missing or due, in batches and at background priority, and waits for them. It counts
+// no reads. The error is a *BatchError, for which no backup or fallback stands in.
+func (l *Loader[K, V]) fetch(ctx context.Context, keys []K, options fetchOptions) error {
+	b := batchRead[K, V]{reading: l.newReading(ctx, l.store.Now())}
+	b.fetching, b.uncounted, b.fetchOptions = true, true, options
+	return b.run(func(yield func(uint64, K) bool) {
+		for _, key := range keys {
+			if b.seen[key] || l.config.Valid != nil && !l.config.Valid(key) {
+				continue
+			}
+			if b.see(key); !yield(l.values.Hash(key), key) {
+				return
+			}
+		}
+	})
+}
+
+// A batchRead is a reading of many keys.
+type batchRead[K comparable, V any] struct {
+	reading[K, V]
+	found   map[K]V // nil when fetching
+	failed  map[K]error
+	seen    map[K]bool // the keys that were not hits
+	waiting []pending[K, V]
+	calls   int // of those in waiting, the ones that count
+	again   []K
+}
+
+type pending[K comparable, V any] struct {
+	ticket[K, V]
+	counts bool // it is the first ticket for a call of this read's making
+}
+
+func (b *batchRead[K, V]) see(key K) {
+	if b.seen == nil {
+		b.seen = map[K]bool{}
+	}
+	b.seen[key] = true
+}
+
+func (b *batchRead[K, V]) record(key K, result Result[V], err error) {
+	switch {
+	case err == nil && !b.fetching:
+		b.found[key] = result.Value
+	case err == nil, isAbsent(err):
+	case b.failed == nil:
+		b.failed = map[K]error{key: err}
+	default:
+		b.failed[key] = err
+	}
+}
+
+// run claims the keys, given with their hashes, and waits for all answers.
+func (b *batchRead[K, V]) run(keys iter.Seq2[uint64, K]) error {
+	defer b.flush() // others may have joined the batch, and a user's function may panic
+	b.many = true
+	window := b.loader.window()
+	var latest *call[K, V]
+	add := func(hash uint64, key K) bool {
+		t := b.claim(hash, key, false)
+		if t.flight == nil {
+			b.settle(key, t)
+			return true
+		}
+		p := pending[K, V]{t, t.launched && t.flight.call != latest}
+		if b.waiting = append(b.waiting, p); p.counts {
+			latest = t.flight.call
+			b.calls++
+		}
+		for b.calls > window || b.calls == window && b.batch == nil {
+			b.next()
+		}
+		return true
+	}
+	for keys(add); len(b.waiting) > 0 || len(b.again) > 0; {
+		for len(b.waiting) > 0 {
+			b.next()
+		}
+		again := b.again
+		b.again, b.uncounted = nil, true
+		for _, key := range again {
+			add(b.loader.values.Hash(key), key)
+		}
+	}
+	if b.failed == nil {
+		return nil
+	}
+	return &BatchError[K]{b.failed}
+}
+
+// next waits for the oldest ticket.
+func (b *batchRead[K, V]) next() {
+	b.flush()
+	p := b.waiting[0]
+	if b.waiting = b.waiting[1:]; p.counts {
+		b.calls--
+	}
+	b.settle(p.flight.key, p.ticket)
+}
+
+func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
+	if b.fetching {
+		b.record(key, Result[V]{}, b.outcome(t))
+	} else if result, done, err := b.redeem(t); done {
+		b.record(key, result, err)
+	} else {
+		b.again = append(b.again, key)
+	}
+}
+
+// outcome is redeem for a fetch, which wants no value.
+func (b *batchRead[K, V]) outcome(t ticket[K, V]) error {
+	if t = b.depend(t); t.flight == nil {
+		return t.err
+	}
+	if _, _, err := b.await(t); err != nil {
+		return err
+	}
+	return t.flight.call.err
+}
+
+// window is the number of calls that one read has under way. It is half of what the backend can hold, because a call's
+// place is freed a moment after its callers have their answer, and few enough to get their turns within Timeout.
+func (l *Loader[K, V]) window() int {
+	b := &l.backend.config
+	window := min(b.Concurrency, max(b.Concurrency, b.Queue)/2)
+	if b.Rate > 0 {
+		window = min(window, b.Queue/2)
+		if l.config.Timeout > 0 {
+			window = int(min(float64(window), b.Rate*l.config.Timeout.Seconds()/4))
+		}
+	}
+	return max(1, window)
+}

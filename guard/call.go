@@ -1,0 +1,201 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/internal/store"
+)
+
+// A call is one call of the source, for the keys of one or more flights.
+//
+// Flights are added to it under their stripes' locks, and can be joined from then on. It goes to the backend when its
+// last hold is released, with no stripe locked. Whoever wins ending settles all of its flights and then ends the job.
+type call[K comparable, V any] struct {
+	job
+	loader *Loader[K, V]
+	began  int64
+	ending atomic.Bool
+
+	// Fixed by the time of the last release.
+	first  flight[K, V] // the others follow by mate
+	last   *flight[K, V]
+	size   int
+	batch  bool            // it goes to LoadMany
+	spread bool            // its values' lifetimes are drawn from a wide range
+	values context.Context // what Context returned, or nil
+
+	// Written before the source is called. The source sees every change that was committed by then.
+	calledAt, epoch int64
+
+	state     sync.Mutex // comes after a stripe's lock and before the backend's
+	holds     int
+	waiters   int
+	refreshes int
+	rank      class
+	stopped   error // why it must not be submitted, or was withdrawn
+}
+
+func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
+	c := &call[K, V]{loader: l, began: now, batch: batch, holds: 1}
+	c.task, c.backend, c.deadline = c, l.backend, store.Never
+	c.pending.Add(1)
+	if l.config.Timeout > 0 {
+		c.deadline = now + store.Millis(l.config.Timeout)
+	}
+	return c
+}
+
+// flights yields the call's flights.
+func (c *call[K, V]) flights(yield func(*flight[K, V]) bool) {
+	for f := &c.first; f != nil && yield(f); f = f.mate {
+	}
+}
+
+func (c *call[K, V]) keyHashes() []uint64 {
+	hashes := make([]uint64, 0, c.size)
+	for f := range c.flights {
+		hashes = append(hashes, f.hash)
+	}
+	return hashes
+}
+
+func (c *call[K, V]) shared() bool { return c.size > 1 }
+
+// An interest is why a read wants a flight.
+type interest struct {
+	refresh bool // nobody waits
+	rank    class
+	reader  *job // the load that waits, if any
+}
+
+// join counts an interest in the call, and reports false if the call was abandoned.
+func (c *call[K, V]) join(in interest) bool {
+	c.state.Lock()
+	defer c.state.Unlock()
+	switch {
+	case errors.Is(c.stopped, errAbandoned):
+		return false
+	case in.refresh:
+		c.refreshes++
+		return true
+	case c.holds > 0 && in.reader != nil:
+		c.reader = in.reader
+	case c.holds == 0 && in.rank > c.rank:
+		c.backend.raise(&c.job, in.rank)
+	}
+	c.waiters++
+	c.rank = max(c.rank, in.rank)
+	return true
+}
+
+// leave takes back a waiter's join. A queued call that nobody wants any more is dropped.
+func (c *call[K, V]) leave() {
+	c.state.Lock()
+	c.waiters--
+	dropped := c.holds == 0 && c.waiters+c.refreshes == 0 && c.backend.withdraw(&c.job)
+	if dropped {
+		c.stopped = errAbandoned
+	}
+	c.state.Unlock()
+	if dropped {
+		c.fail(errAbandoned)
+	}
+}
+
+// release gives up a hold, and submits the call after the last.
+func (c *call[K, V]) release() {
+	var refused error
+	c.state.Lock()
+	if c.holds--; c.holds > 0 {
+		c.state.Unlock()
+		return
+	}
+	if c.waiters+c.refreshes == 0 {
+		c.stopped = errAbandoned
+	}
+	stopped := c.stopped
+	if stopped == nil {
+		if refused = c.backend.submit(&c.job, c.rank); refused == nil {
+			for range c.refreshes {
+				c.loader.counts.refreshes.Inc()
+			}
+		}
+	}
+	c.state.Unlock()
+	if stopped != nil && c.fail(stopped) || refused != nil && c.turnDown(refused) {
+		c.announce()
+	}
+}
+
+// abort ends the call without waiting for the source, and reports whether it did. A call that is still held ends when
+// it is released.
+func (c *call[K, V]) abort(cause error) bool {
+	c.state.Lock()
+	if c.stopped == nil {
+		c.stopped = cause
+	}
+	held := c.holds > 0
+	c.backend.withdraw(&c.job)
+	c.state.Unlock()
+	return !held && c.fail(cause)
+}
+
+// fail ends the call for a cause that is not the source's answer, unless it is ending already.
+func (c *call[K, V]) fail(cause error) bool {
+	if !c.ending.CompareAndSwap(false, true) {
+		return false
+	}
+	if c.timedOut = errors.Is(cause, errTimeout); c.timedOut {
+		c.loader.counts.failures.Inc()
+		c.backend.report(&c.job, failure)
+	}
+	c.finish(cause, nil)
+	return true
+}
+
+func (c *call[K, V]) turnDown(refusal error) bool {
+	c.loader.counts.refused.Inc()
+	return c.fail(refusal)
+}
+
+func (c *call[K, V]) refuse(err error) {
+	if c.turnDown(err) {
+		c.loader.announceApart(c)
+	}
+}
+
+// land ends the call with the source's answer: an error, or an arrival for each flight.
+func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
+	l := c.loader
+	if l.store.Now() >= c.deadline { // the watchdog is late, as after the process was frozen
+		if c.fail(errTimeout) {
+			c.announce()
+		}
+		return
+	}
+	if !c.ending.CompareAndSwap(false, true) {
+		return
+	}
+	if err != nil {
+		l.counts.failures.Inc()
+	}
+	c.backend.report(&c.job, outcome(err == nil || isPermanent(err)))
+	c.finish(err, arrivals)
+	c.announce()
+}
+
+func (c *call[K, V]) finish(err error, arrivals []arrival[K, V]) {
+	i := 0
+	for f := range c.flights {
+		if err != nil {
+			f.fail(err)
+		} else {
+			f.land(&arrivals[i])
+			i++
+		}
+	}
+	c.end(err)
+}

@@ -1,0 +1,122 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// taint notes that a load has read something that is not fresh, so that its own result is not fresh either.
+func taint(ctx context.Context) {
+	if reader := jobOf(ctx); reader != nil {
+		reader.degraded.Store(true)
+	}
+}
+
+func (l *Loader[K, V]) degrade(ctx context.Context) Origin {
+	l.counts.backups.Inc()
+	taint(ctx)
+	return FromBackup
+}
+
+// patience returns how much of BackupAfter is left of a wait that began at since.
+func (l *Loader[K, V]) patience(since int64) time.Duration {
+	return l.config.BackupAfter - time.Duration(max(0, l.store.Now()-since))*time.Millisecond
+}
+
+// slow waits until the call or the read is BackupAfter old, and reports false if either ends sooner. Counting from the
+// call's start spares each later caller the wait.
+func (r *reading[K, V]) slow(c *call[K, V]) bool {
+	if c.over.Load() {
+		return false
+	}
+	left := r.loader.patience(min(c.began, r.began))
+	if left <= 0 {
+		return true
+	}
+	late := make(chan struct{})
+	defer r.loader.store.Clock().AfterFunc(left, func() { close(late) }).Stop()
+	select {
+	case <-late:
+		return true
+	case <-c.Done():
+	case <-r.ctx.Done():
+	}
+	return false
+}
+
+// backup looks the key up anew: during the wait its value may have been invalidated, or have reached its deadline.
+func (l *Loader[K, V]) backup(ctx context.Context, f *flight[K, V]) (Result[V], bool) {
+	e, now := l.values.Find(f.hash, f.key), l.store.Now()
+	if e == nil || now >= e.Deadline() {
+		return Result[V]{}, false
+	}
+	return l.answer(ctx, e, now), true
+}
+
+// rescue answers for a flight whose call failed.
+func (l *Loader[K, V]) rescue(ctx context.Context, f *flight[K, V]) (Result[V], error) {
+	cause := f.call.err
+	if isPermanent(cause) {
+		return Result[V]{}, cause
+	}
+	if r, ok := l.backup(ctx, f); ok {
+		return r, nil
+	}
+	if l.config.Fallback == nil || l.closed.Load() {
+		return Result[V]{}, cause
+	}
+	taint(ctx)
+	var (
+		value V
+		err   error
+	)
+	if crash := l.shield("Fallback", func() { value, err = l.config.Fallback(ctx, f.key, cause) }); crash != nil {
+		err = crash
+	}
+	switch {
+	case err == nil:
+		l.counts.fallbacks.Inc()
+		return Result[V]{Value: l.clone(value), Origin: FromFallback}, nil
+	case isAbsent(err):
+		err = errAbsent
+	case !errors.Is(err, cause):
+		err = fmt.Errorf("%w; and its Fallback: %w", cause, err)
+	}
+	return Result[V]{}, err
+}
+
+func (c *call[K, V]) noteworthy() bool {
+	l := c.loader
+	return l.config.OnError != nil && c.err != nil && !errors.Is(c.err, errAbandoned) && !l.closed.Load()
+}
+
+// announce tells OnError of a call that has ended, if it failed.
+func (c *call[K, V]) announce() {
+	if !c.noteworthy() {
+		return
+	}
+	for f := range c.flights {
+		_ = c.loader.shield("OnError", func() { c.loader.config.OnError(f.key, c.err) }) // there is no one else to tell
+	}
+}
+
+// announceApart is announce for a goroutine on which other calls are waiting to end.
+func (l *Loader[K, V]) announceApart(c *call[K, V]) {
+	if c.noteworthy() {
+		l.announcers.Go(c.announce)
+	}
+}
+
+// shield runs a user's function, and logs and returns its panic.
+func (l *Loader[K, V]) shield(function string, run func()) (err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			err = crashError(function, recovered)
+			l.store.Logger().Error("seawall: a loader's function panicked", "loader", l.config.Name, "error", err)
+		}
+	}()
+	run()
+	return nil
+}

@@ -1,0 +1,84 @@
+package guard
+
+import (
+	"sync"
+
+	"github.com/seawall/seawall/internal/store"
+)
+
+// generationSize is the number of the latest hashes that a recent is sure to tell apart.
+const generationSize = 1 << 14
+
+// A recent remembers, in bounded memory, the highest stamp of each hash. What it forgets raises the stamp of every
+// hash, so it errs only upwards.
+type recent struct {
+	young, old         map[uint64]int64
+	youngest, youngOld int64 // the highest stamp in each
+	floor              int64
+}
+
+func (r *recent) note(hash uint64, stamp int64) {
+	if r.young == nil || len(r.young) == generationSize {
+		r.floor = max(r.floor, r.youngOld)
+		r.old, r.youngOld = r.young, r.youngest
+		r.young = map[uint64]int64{}
+	}
+	r.young[hash] = max(r.young[hash], stamp)
+	r.youngest = max(r.youngest, stamp)
+}
+
+// stamp returns the highest stamp of any of the hashes.
+func (r *recent) stamp(hashes ...uint64) int64 {
+	stamp := r.floor
+	for _, hash := range hashes {
+		stamp = max(stamp, r.young[hash], r.old[hash])
+	}
+	return stamp
+}
+
+// A lag knows until when the source may still give what an invalidation has dropped. A nil *lag is none.
+type lag struct {
+	store  *store.Store
+	length int64
+	origin int64 // stamps count from it, so that they are positive under any clock
+
+	mu   sync.Mutex
+	ends recent // by the hash of a key or a tag
+}
+
+// begin starts the lag of some keys or tags.
+func (g *lag) begin(hashes ...uint64) {
+	if g == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, hash := range hashes {
+		g.ends.note(hash, g.end())
+	}
+}
+
+// beginAll starts the lag of every key.
+func (g *lag) beginAll() {
+	if g == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ends = recent{floor: max(g.end(), g.ends.floor, g.ends.youngest)}
+}
+
+func (g *lag) end() int64 { return g.store.Now() + g.length - g.origin }
+
+// until returns when the result of a load that began at calledAt must be gone, or Never.
+func (g *lag) until(calledAt int64, key uint64, tags []uint64) int64 {
+	if g == nil {
+		return store.Never
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if end := max(g.ends.stamp(key), g.ends.stamp(tags...)); end > 0 && calledAt < g.origin+end {
+		return g.origin + end
+	}
+	return store.Never
+}
