@@ -1,0 +1,103 @@
+package luavm
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const spaces = " \t\n\v\f\r"
+
+// FormatNumber returns f as Lua prints it, which is C's %.14g.
+func FormatNumber(f float64) string {
+	if math.Abs(f) < 1e14 && f == math.Trunc(f) && f != 0 {
+		return strconv.FormatInt(int64(f), 10)
+	}
+	return formatFloat(f, 'g', 14)
+}
+
+// formatFloat is C's %e, %f or %g with a precision.
+func formatFloat(f float64, verb byte, precision int) string {
+	if isFinite(f) {
+		return strconv.FormatFloat(f, verb, precision, 64)
+	}
+	name := "inf"
+	if math.IsNaN(f) {
+		name = "nan"
+	}
+	if math.Signbit(f) {
+		return "-" + name
+	}
+	return name
+}
+
+func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
+
+// parseNumber reads what C's strtod does, with spaces around it.
+func parseNumber(s string) (float64, bool) {
+	s, _, _ = strings.Cut(s, "\x00")
+	s = strings.Trim(s, spaces)
+	if strings.Contains(s, "_") {
+		return 0, false
+	}
+	if strings.ContainsAny(s, "xX") && !strings.ContainsAny(s, "pP") {
+		s += "p0"
+	}
+	if strings.EqualFold(s, "-nan") {
+		return math.Copysign(math.NaN(), -1), true
+	}
+	f, err := strconv.ParseFloat(s, 64)
+	return f, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// toNumber converts a number or a numeric string.
+func toNumber(v lua.LValue) (float64, bool) {
+	switch v := v.(type) {
+	case lua.LNumber:
+		return float64(v), true
+	case lua.LString:
+		return parseNumber(string(v))
+	}
+	return 0, false
+}
+
+// toString converts a string or a number.
+func toString(v lua.LValue) (string, bool) {
+	switch v := v.(type) {
+	case lua.LString:
+		return string(v), true
+	case lua.LNumber:
+		return FormatNumber(float64(v)), true
+	}
+	return "", false
+}
+
+// display is tostring without metamethods.
+func display(v lua.LValue) string {
+	if s, ok := toString(v); ok {
+		return s
+	}
+	if v.Type() == lua.LTUserData {
+		return "userdata: (nil)" // cjson.null is the only one
+	}
+	return v.String()
+}
+
+// truncate converts f as C does on amd64, where Go's result depends on the machine.
+func truncate(f float64) int64 {
+	if math.Abs(f) < 1<<63 {
+		return int64(f)
+	}
+	return math.MinInt64
+}
+
+// unsigned is truncate for an unsigned result.
+func unsigned(f float64) uint64 {
+	if f >= 1<<63 {
+		return uint64(truncate(f-(1<<63))) ^ 1<<63
+	}
+	return uint64(truncate(f))
+}
