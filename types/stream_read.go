@@ -224,5 +224,8 @@ func (b Blocking) XReadGroupBlock(ctx context.Context, args XReadGroupArgs, from
 		streams, err = Commands(h).XReadGroup(args, from...)
 		return len(streams) > 0, err
 	}})
-	return streams, err
+	if err != nil { // the journal may have refused what the last try read
+		return nil, err
+	}
+	return streams, nil
 }

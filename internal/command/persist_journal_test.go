@@ -182,11 +182,13 @@ func TestABlockedCallThatIsRefusedTakesNothing(t *testing.T) {
 		{"BLMPOP 0 1 k LEFT", "RPUSH k a"},
 		{"BZPOPMIN k 0", "ZADD k 1 a"},
 		{"BZMPOP 0 1 k MIN", "ZADD k 1 a"},
+		{"XREADGROUP GROUP g c BLOCK 0 STREAMS s >", "XADD s 1-1 f v"},
 	} {
 		t.Run(test.wait, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s, j := newSubject(t, seawall.Options{}), &refuseAfter{room: 10}
 				s.store().Resume(j)
+				s.Do("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
 				outcome := make(chan error, 1)
 				go func() {
 					waiter := &command.Waiter{Context: t.Context(), Blocking: s.cache.Blocking, BeforeWait: func() {}}
