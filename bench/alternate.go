@@ -40,6 +40,7 @@ func (t tally) missPercent() float64 { return 100 * float64(t.Misses) / float64(
 type reading struct {
 	Figure float64
 	Tally  tally
+	Note   string // printed after the figure
 }
 
 // runSlice repeats each step in a goroutine of its own for d. Its figure is millions of operations a second.
@@ -62,7 +63,7 @@ func runSlice(steps []step, d time.Duration) reading {
 	for _, t := range tallies {
 		total.add(t)
 	}
-	return reading{float64(total.Ops) / elapsed.Seconds() / 1e6, total}
+	return reading{Figure: float64(total.Ops) / elapsed.Seconds() / 1e6, Tally: total}
 }
 
 // alternate gives each entrant one turn a round, so that a change in the machine's speed reaches all of them.
@@ -82,6 +83,7 @@ func alternate(names []string, rounds int, turn func(name string) (reading, erro
 			r := scored[name]
 			r.figures = append(r.figures, got.Figure)
 			r.tally.add(got.Tally)
+			r.note = got.Note
 			scored[name] = r
 		}
 		slices.Reverse(order)

@@ -127,7 +127,7 @@ func TestTurnsAlternateAndReverse(t *testing.T) {
 	var order []string
 	scored, err := alternate([]string{"a", "b"}, 3, func(name string) (reading, error) {
 		order = append(order, name)
-		return reading{float64(len(order)), tally{Ops: 10, Misses: 1}}, nil
+		return reading{Figure: float64(len(order)), Tally: tally{Ops: 10, Misses: 1}}, nil
 	})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b", "b", "a", "a", "b"}, order)

@@ -146,6 +146,9 @@ func (j job) serve() (err error) {
 		}
 		return answer(func() (reading, error) { return reading{Figure: figure}, nil })
 	}
+	if e.describe != nil {
+		return answer(e.describe)
+	}
 	if e.drive != nil {
 		turn, err := e.drive()
 		if err != nil {

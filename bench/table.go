@@ -37,6 +37,8 @@ type entrant struct {
 	// drive returns the turn of an entrant that another program times, which gives millions of operations a second.
 	drive   func() (turn func() (float64, error), err error)
 	measure func() (float64, error)
+	// describe is measure for a figure with a note.
+	describe func() (reading, error)
 }
 
 // A result is what one entrant scored.
@@ -44,6 +46,7 @@ type result struct {
 	// figures has millions of operations a second for each round, or the one figure of a row that is not timed.
 	figures []float64
 	tally   tally
+	note    string
 }
 
 // results are a row's, by entrant.
@@ -186,7 +189,7 @@ func (r row) cell(scored results, name string) string {
 	if !ran {
 		return ""
 	}
-	text := fmt.Sprintf(r.format, scored.figure(name))
+	text := fmt.Sprintf(r.format, scored.figure(name)) + own.note
 	if r.timed() && name != seawallName {
 		text += fmt.Sprintf(" (%.2fx)", quantile(ratios(scored[seawallName], own), 0.5))
 	}
