@@ -78,7 +78,8 @@ func (g *lag) until(calledAt int64, key uint64, tags []uint64) int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if end := max(g.ends.stamp(key), g.ends.stamp(tags...)); end > 0 && calledAt < g.origin+end {
-		return g.origin + end
+		// An invalidation that came during the load must not lengthen the life of what the load read before it.
+		return min(g.origin+end, calledAt+g.length)
 	}
 	return store.Never
 }
