@@ -60,9 +60,11 @@ func (c *call[K, V]) askSource(arrivals []arrival[K, V]) (err error) {
 
 // askMany trusts no part of a map that comes with an error: a scan that broke off may have left a value half built.
 func (c *call[K, V]) askMany(ctx context.Context, arrivals []arrival[K, V]) error {
-	keys := make([]K, 0, c.size)
+	keys, listed := make([]K, 0, c.size), make(map[K]bool, c.size)
 	for f := range c.flights {
-		keys = append(keys, f.key)
+		if !listed[f.key] { // a key has two flights if it was invalidated and read again while the batch filled
+			keys, listed[f.key] = append(keys, f.key), true
+		}
 	}
 	found, err := c.loader.config.LoadMany(ctx, keys)
 	if err != nil {
