@@ -69,6 +69,12 @@ func sortElements(c *Call) error {
 			c.fail(errSyntax)
 		}
 	}
+	if c.Script && args.By == noSort {
+		// A set has no order to keep, and a script must get the same answer each time.
+		if kind, _ := c.DB.Type(c.Args[1]); kind == "set" {
+			args.By, args.Alpha = "", true
+		}
+	}
 	switch {
 	case c.err != nil:
 		return c.err

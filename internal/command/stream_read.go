@@ -47,6 +47,9 @@ func (r *streamRead) options(c *Call) {
 	for c.err == nil && !c.option("streams", 1) {
 		switch {
 		case c.option("block", 1):
+			if c.Script {
+				c.fail(errorf("ERR %s command is not allowed with BLOCK option from scripts", c.Args[0]))
+			}
 			r.timeout = types.Maybe[time.Duration]{Value: c.timeoutMillis(c.next()), OK: true}
 		case c.option("count", 1):
 			r.Count = max(0, c.int(c.next()))

@@ -65,7 +65,8 @@ func (st *State) Apply(payload []byte) (err error) {
 		switch err = records.Next(&r); {
 		case err != nil:
 		case r.Op == record.Space:
-			if replay.Done(); r.Key != label || label == "" {
+			if r.Key != label || label == "" {
+				replay.Done()
 				label = r.Key
 				into, err = st.keyspace(label)
 			}
@@ -88,6 +89,9 @@ func (st *State) keyspace(label string) (keyspace.Handle, error) {
 		if label == keyspace.LabelOf(db) {
 			return st.keyspaces[keyspace.LabelOf(0)].Select(db)
 		}
+	}
+	if label == keyspace.FunctionsLabel {
+		return st.keyspaces[keyspace.LabelOf(0)].OpenFunctions()
 	}
 	if !strings.HasPrefix(label, MapPrefix) {
 		return keyspace.Handle{}, fmt.Errorf("the namespace %.64q is unknown to this version", label)

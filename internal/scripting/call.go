@@ -1,0 +1,111 @@
+package scripting
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/num"
+)
+
+// redisCall is redis.call.
+func (m *machine) redisCall(l *lua.LState) int {
+	if m.redisPCall(l); m.failed {
+		l.Error(l.Get(-1), 0)
+	}
+	return 1
+}
+
+// redisPCall is redis.pcall.
+func (m *machine) redisPCall(l *lua.LState) int {
+	m.call.Reply.Buf = m.call.Reply.Buf[:0]
+	err := m.do(l)
+	reply := string(m.call.Reply.Buf)
+	if m.failed = err != nil; m.failed {
+		if _, inWords := errors.AsType[command.Error](err); inWords {
+			err = errs.ErrInvalid
+		}
+		t, _ := CutToken(reply)
+		m.refusal = Error{t.Text, err}
+	}
+	v, _ := toLua(l, reply, m.call.Reply.RESP3)
+	l.Push(v)
+	return 1
+}
+
+// do runs the command whose words are on the stack, and writes its reply.
+func (m *machine) do(l *lua.LState) error {
+	args, err := commandWords(l)
+	var c *command.Command
+	if err == nil {
+		c, err = m.admit(args)
+	}
+	if err != nil {
+		m.call.Reply.Error(err.Error())
+		return err
+	}
+	started := nanotime()
+	err = c.Do(&m.call, args)
+	elapsed := time.Duration(nanotime() - started)
+	if m.host.observe != nil {
+		m.host.observe(c, args, elapsed, err)
+	}
+	if elapsed > noticeAfter {
+		m.watchdog.steps = 0
+	}
+	return err
+}
+
+func commandWords(l *lua.LState) ([]string, error) {
+	args := make([]string, l.GetTop())
+	if len(args) == 0 {
+		return nil, command.Error("ERR Please specify at least one argument for this redis lib call")
+	}
+	for i := range args {
+		switch v := l.Get(i + 1).(type) {
+		case lua.LString:
+			args[i] = string(v)
+		case lua.LNumber:
+			var buf [32]byte
+			args[i] = string(num.AppendDouble(buf[:0], float64(v)))
+		default:
+			return nil, command.Error("ERR Lua redis lib command arguments must be strings or integers")
+		}
+	}
+	return args, nil
+}
+
+// admit returns the command that args call, if this script may call it.
+func (m *machine) admit(args []string) (*command.Command, error) {
+	c, err := m.host.table.Find(args)
+	switch {
+	case err != nil && !m.exists(args):
+		return nil, command.Error("ERR Unknown Redis command called from script")
+	case err != nil:
+		return nil, command.Error("ERR Wrong number of args calling Redis command from script")
+	case c.Flags&command.NoScript != 0:
+		return nil, command.Error("ERR This Redis command is not allowed from script")
+	case m.job.readOnly && hasEffects(c):
+		return nil, command.Error("ERR Write commands are not allowed from read-only scripts.")
+	}
+	return c, nil
+}
+
+// exists reports whether args name a command or subcommand, whatever their number.
+func (m *machine) exists(args []string) bool {
+	c := m.host.table.Lookup(args[0])
+	if c == nil || len(c.Subcommands) == 0 || len(args) == 1 {
+		return c != nil
+	}
+	return slices.ContainsFunc(c.Subcommands, func(sub command.Command) bool { return strings.EqualFold(sub.Name, c.Name+"|"+args[1]) })
+}
+
+// hasEffects reports whether Redis counts a command as a write in a script.
+func hasEffects(c *command.Command) bool {
+	return c.Flags&command.Write != 0 || c.Name == "publish" || c.Name == "spublish" || c.Name == "pfcount"
+}

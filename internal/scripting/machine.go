@@ -1,0 +1,133 @@
+package scripting
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/luavm"
+	"github.com/seawall/seawall/types"
+)
+
+// A machine is an interpreter with the redis table, for scripts or for functions. It runs one job at a time.
+type machine struct {
+	vm       *luavm.VM
+	watchdog watchdog
+
+	job     job
+	host    *host
+	call    command.Call // of the commands that the script calls
+	failed  bool         // the last of those
+	refusal Error        // the last error of those
+}
+
+// A job is one run of a script or a function.
+type job struct {
+	kind     kind
+	name     string
+	command  []string
+	readOnly bool
+}
+
+func newMachine(k kind) *machine {
+	m := &machine{vm: luavm.New(), watchdog: watchdog{Context: context.Background()}}
+	m.vm.Define("redis", m.api(k))
+	m.vm.Seal()
+	m.vm.L.SetContext(&m.watchdog)
+	return m
+}
+
+// transact calls fn with the caller's database, in a transaction that has every key. A failure is returned once the
+// transaction has committed, and an abort rolls it back.
+func transact(c *command.Call, fn func(db keyspace.Handle) (failure, abort error)) error {
+	var failure error
+	own := keyspace.Handle(c.DB)
+	err := own.Everywhere(func(first keyspace.Handle) error {
+		db, err := first.Select(own.DB())
+		if err == nil {
+			failure, err = fn(db)
+		}
+		return err
+	})
+	return cmp.Or(err, failure)
+}
+
+func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program, keys, args []string, readOnly bool) (failure, abort error) {
+	l := m.vm.L
+	m.vm.Set("KEYS", stringsToLua(l, keys))
+	m.vm.Set("ARGV", stringsToLua(l, args))
+	j := job{evalKind, p.sha, c.Args, readOnly || p.flags&noWrites != 0}
+	failure, abort = m.run(h, c, db, j, l.NewFunctionFromProto(p.proto))
+	m.vm.Set("KEYS", lua.LNil)
+	m.vm.Set("ARGV", lua.LNil)
+	return failure, abort
+}
+
+func (m *machine) fcall(h *host, c *command.Call, db keyspace.Handle, f *function, keys, args []string) (failure, abort error) {
+	j := job{functionKind, f.name, c.Args, f.flags&noWrites != 0}
+	return m.run(h, c, db, j, f.callback, stringsToLua(m.vm.L, keys), stringsToLua(m.vm.L, args))
+}
+
+// run calls fn, and replies to c with the result.
+func (m *machine) run(h *host, c *command.Call, db keyspace.Handle, j job, fn *lua.LFunction, args ...lua.LValue) (failure, abort error) {
+	m.job, m.host, m.call.DB, m.call.Script = j, h, types.Commands(db), true
+	m.watchdog.start(&m.job, h.timeout, h.status)
+	defer func() {
+		m.watchdog.finish()
+		m.job, m.refusal, m.call = job{}, Error{}, command.Call{Reply: command.Reply{Buf: emptied(m.call.Reply.Buf)}}
+	}()
+
+	result, raised := m.protected(fn, args...)
+	if stopped := m.watchdog.stopped; stopped != nil {
+		return nil, &Error{m.located(stopped.Text, raised), stopped.Cause}
+	} else if raised != nil {
+		text := textOf(raised.Value)
+		return &Error{m.located(text, raised), m.causeOf(text)}, nil
+	}
+	if t, ok := result.(*lua.LTable); ok {
+		if text, ok := t.RawGetString("err").(lua.LString); ok {
+			return &Error{replyText(text), m.causeOf(string(text))}, nil
+		}
+	}
+	e := encoder{Reply: &c.Reply, booleans: m.call.Reply.RESP3}
+	return e.encode(result), nil
+}
+
+func (m *machine) protected(fn *lua.LFunction, args ...lua.LValue) (result lua.LValue, raised *luavm.Error) {
+	m.vm.Reset()
+	result, err := m.vm.Call(fn, args...)
+	if err != nil {
+		raised, _ = errors.AsType[*luavm.Error](err)
+	}
+	return result, raised
+}
+
+// located adds the place of an error to its text.
+func (m *machine) located(text string, raised *luavm.Error) string {
+	if raised == nil || raised.Source == "" {
+		return text
+	}
+	return fmt.Sprintf("%s script: %s, on @%s:%d.", text, m.job.name, raised.Source, raised.Line)
+}
+
+// causeOf returns the error of a command, if that is what the script has passed on.
+func (m *machine) causeOf(text string) error {
+	if m.refusal.Cause != nil && strings.HasSuffix(text, m.refusal.Text) {
+		return m.refusal.Cause
+	}
+	return nil
+}
+
+// emptied returns a buffer for use again, unless it is too large to keep.
+func emptied(buf []byte) []byte {
+	if cap(buf) > 64<<10 {
+		return nil
+	}
+	return buf[:0]
+}

@@ -1,0 +1,42 @@
+package scripting
+
+import (
+	"sync"
+	"time"
+
+	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/types"
+)
+
+// dataCommands is a constant that is too large to build before it is needed.
+var dataCommands = sync.OnceValue(func() *command.Table { return command.NewTable() })
+
+// Runner runs scripts on any cache, without a server. Its zero value is ready, and it is safe for concurrent use.
+type Runner struct {
+	idle sync.Pool // of *seat
+}
+
+type seat struct {
+	machine *machine
+	host    host
+	call    command.Call
+}
+
+// Run runs a script and returns its reply in RESP2, unless that is an error.
+func (r *Runner) Run(db types.Commands, p *Program, timeout time.Duration, keys, args []string) (reply string, err error) {
+	s, ok := r.idle.Get().(*seat)
+	if !ok {
+		s = &seat{machine: newMachine(evalKind), host: host{table: dataCommands()}}
+	}
+	s.host.timeout, s.call.DB = timeout, db
+	err = transact(&s.call, func(db keyspace.Handle) (failure, abort error) {
+		return s.machine.eval(&s.host, &s.call, db, p, keys, args, false)
+	})
+	if err == nil {
+		reply = string(s.call.Reply.Buf)
+	}
+	s.call = command.Call{Reply: command.Reply{Buf: emptied(s.call.Reply.Buf)}}
+	r.idle.Put(s)
+	return reply, err
+}
