@@ -179,6 +179,12 @@ func (b *batchRead[K, V]) outcome(t ticket[K, V]) error {
 	if _, _, err := b.await(t); err != nil {
 		return err
 	}
+	switch c := t.flight.call; {
+	case c.timedOut && (!c.started || c.late):
+		return errOverload
+	case t.flight.uncached:
+		return errUncached
+	}
 	return t.flight.call.err
 }
 

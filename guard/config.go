@@ -67,6 +67,9 @@ type Config[K comparable, V any] struct {
 	// OnError is told of each key whose load failed or was refused, also where a backup, a fallback or a refresh hides
 	// that. Callers that wait for the load may have returned by then.
 	OnError func(key K, err error)
+	// OnAlert is called, on a goroutine of its own, when the hit ratio collapses or absent keys surge: once for each
+	// episode, and not while a new loader fills.
+	OnAlert func(Alert)
 	// Timeout limits one load, its wait for a turn included. Default 30 s.
 	Timeout time.Duration
 	// Backend limits the loads, and can be shared by the loaders of one source. Default one of its own.

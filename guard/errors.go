@@ -26,6 +26,7 @@ var (
 	errAbsent      error = absentError{}
 	errTimeout           = fmt.Errorf("seawall: the load outlasted Timeout: %w", context.DeadlineExceeded)
 	errAbandoned         = errors.New("seawall: nobody waits for the load") // no caller ever gets it
+	errUncached          = errors.New("seawall: the value could not be stored; it may not fit in the cache's limits")
 	errNestedWrite       = fmt.Errorf("%w: a Write's change writes the same key", errs.ErrReentrant)
 )
 

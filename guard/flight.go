@@ -18,6 +18,7 @@ type flight[K comparable, V any] struct {
 	value     V
 	until     int64 // the result may come from a replica that lags, and is no answer to a read that began from then on
 	absent    bool
+	uncached  bool
 	overtaken bool // one of the result's tags was invalidated while it was loaded
 
 	// Under the stripe's lock.
@@ -56,6 +57,9 @@ func (f *flight[K, V]) land(a *arrival[K, V]) {
 	f.value, f.absent = a.value, a.absent
 	f.until = l.lag.until(c.calledAt, f.hash, a.marks)
 	f.overtaken = l.tagging.overtook(c.epoch, a.marks)
+	if a.absent {
+		l.lookout.noteAbsent()
+	}
 	var unstored error
 	switch {
 	case f.detached, f.overtaken, now >= f.until:
@@ -66,7 +70,7 @@ func (f *flight[K, V]) land(a *arrival[K, V]) {
 	default:
 		unstored = l.keep(f.hash, f.key, a, now, f.until)
 	}
-	if unstored != nil {
+	if f.uncached = unstored != nil; f.uncached {
 		l.counts.uncached.Inc()
 	}
 	s.remove(f)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/codec"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -33,6 +34,10 @@ type Loader[K comparable, V any] struct {
 	tagging  *tagging // nil without Tags
 	index    tagIndex[K]
 
+	hot     *hot.Sketch[K]
+	lookout *lookout // nil without OnAlert
+	pins    pins[K, V]
+
 	announcers sync.WaitGroup // goroutines that call OnError
 
 	closed     atomic.Bool
@@ -55,6 +60,7 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 		counts:  newCounts(),
 		stripes: make([]stripe[K, V], stripeCount),
 	}
+	l.hot, l.lookout, l.pins.loader = hot.New[K](s.Now()), l.newLookout(), l
 	l.watchdog.store, l.watchdog.patrol = s, l.expireFlights
 	var err error
 	if l.backend, err = newTenant(s, config.Backend, config.Name, config.Essential); err != nil {
@@ -92,7 +98,7 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 
 func (l *Loader[K, V]) openTables() (err error) {
 	c := &l.config
-	values := store.TableConfig[K, item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries}
+	values := store.TableConfig[K, item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries, Sample: l.sample}
 	if c.Size != nil {
 		values.Size = l.size
 	}
@@ -100,7 +106,7 @@ func (l *Loader[K, V]) openTables() (err error) {
 		return err
 	}
 	l.markers, err = store.NewTable(l.store, store.TableConfig[K, struct{}]{
-		Kind: "marker table", Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()),
+		Kind: "marker table", Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()), Sample: l.sample,
 	})
 	if err != nil {
 		l.values.Close()
@@ -134,6 +140,8 @@ func (l *Loader[K, V]) shutDown(save bool) {
 			return nil
 		})
 		l.filter.close()
+		l.pins.close()
+		l.lookout.close()
 		l.backend.close()
 		l.announcers.Wait()
 		l.tagging.enrol(l, false)

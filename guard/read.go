@@ -86,9 +86,9 @@ func (l *Loader[K, V]) screen(key K, now int64) error {
 	case m != nil:
 		l.markers.Hit(m)
 	case l.config.Valid != nil && !l.config.Valid(key):
-		l.counts.invalid.Inc()
+		l.noteRead(key, l.counts.invalid.Inc())
 	case l.filter.rejects(key, now):
-		l.counts.filtered.Inc()
+		l.noteRead(key, l.counts.filtered.Inc())
 	default:
 		return nil
 	}

@@ -92,7 +92,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 	}
 
 	if counted {
-		l.counts.misses.Inc()
+		l.noteRead(key, l.counts.misses.Inc())
 	}
 	if cancelled != nil {
 		return ticket[K, V]{err: cancelled}

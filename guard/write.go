@@ -73,6 +73,7 @@ func (l *Loader[K, V]) invalidate(key K) error {
 
 // overrule changes what is cached for a key, and bars its running load from undoing that.
 func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
+	defer l.pins.review(key)
 	l.filter.add(key)
 	hash := l.values.Hash(key)
 	s := l.stripe(hash)
@@ -87,6 +88,7 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 
 // Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
 func (l *Loader[K, V]) Clear(context.Context) error {
+	defer l.pins.reviewAll()
 	l.filter.distrust()
 	return l.overruleAll(func() error {
 		l.lag.beginAll()
