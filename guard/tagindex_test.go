@@ -1,0 +1,39 @@
+package guard
+
+import (
+	"context"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/internal/cachetest"
+)
+
+func TestTagIndexDoesNotOutliveItsEntries(t *testing.T) {
+	clock := cachetest.Clock()
+	c := cachetest.Open(t, seawall.Options{Clock: clock})
+	l := cachetest.Must(New(c, Config[int, int]{
+		Name: "rows", TTL: time.Minute, MaxEntries: 100,
+		Load: func(context.Context, int) (int, error) { return 0, ErrNotFound },
+		Tags: func(_, value int) []string { return []string{"all", strconv.Itoa(value)} },
+	}))
+	for name, empty := range map[string]func() error{
+		"expiry": func() error { clock.Advance(time.Hour); return nil },
+		"Clear":  func() error { return l.Clear(t.Context()) },
+		"a tag":  func() error { return InvalidateTags(t.Context(), c, "all") },
+	} {
+		for value := range 1000 { // with overwrites and evictions
+			require.NoError(t, l.Set(t.Context(), value/2, value))
+		}
+		assert.Len(t, l.index.links, l.Stats().Entries, name)
+		assert.Len(t, l.index.heads, l.Stats().Entries+1, name)
+		require.NoError(t, empty())
+		assert.Zero(t, l.Stats().Entries, name)
+		assert.Empty(t, l.index.links, name)
+		assert.Empty(t, l.index.heads, name)
+	}
+}
