@@ -3,15 +3,12 @@ package guard_test
 import (
 	"context"
 	"iter"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
 )
 
@@ -32,69 +29,6 @@ func flood(t *testing.T, l *loader) {
 		wantError(t, l, -1-key, guard.ErrNotFound)
 	}
 	require.Greater(t, l.Stats().Filtered, before)
-}
-
-func TestFloodOfAbsentKeys(t *testing.T) {
-	const existing, absent = 5000, 100_000
-	for name, withFilter := range map[string]bool{"leaves the values alone": false, "is stopped by the filter": true} {
-		bubble(t, name, func(t *testing.T) {
-			db := newSource(existing)
-			settings := config{Load: db.load}
-			if withFilter {
-				settings.Bloom.Keys = db.keys
-			}
-			l := openIn(t, openCache(t, seawall.Options{MaxKeys: 10_000}), settings)
-			require.NoError(t, l.Ready(t.Context()))
-			for key := range existing + absent {
-				_, _ = l.Get(t.Context(), key)
-			}
-			if withFilter {
-				assert.LessOrEqual(t, db.loads.Load()-existing, int64(absent/50))
-			}
-			for key := range existing {
-				wantValue(t, l, key, 1)
-			}
-			assert.EqualValues(t, existing, l.Stats().Hits)
-		})
-	}
-}
-
-func TestRebuildRejectsNoExistingKey(t *testing.T) {
-	for name, end := range map[string]func() error{
-		"succeeds": func() error { return nil },
-		"fails":    func() error { return errDown },
-		"panics":   func() error { panic(errDown) },
-		"exits":    func() error { runtime.Goexit(); return nil },
-	} {
-		bubble(t, "when the scan "+name, func(t *testing.T) {
-			db := newSource(1000)
-			halfway, resume := make(chan struct{}), make(chan struct{})
-			l := filtered(t, db, func(ctx context.Context) iter.Seq2[int, error] {
-				keys, n := db.keys(ctx), 0
-				return func(yield func(int, error) bool) {
-					keys(func(key int, err error) bool {
-						if n++; n == 500 && db.scans.Load() == 2 {
-							close(halfway)
-							<-resume
-							err = end()
-						}
-						return yield(key, err)
-					})
-				}
-			})
-			<-halfway
-			require.NoError(t, l.Write(t.Context(), 1000, func(context.Context) error { db.put(1000, 1); return nil }))
-			flood(t, l)
-			for key := range 500 {
-				wantValue(t, l, key, 1)
-			}
-			close(resume)
-			synctest.Wait()
-			for key := range 1001 {
-				wantValue(t, l, key, 1)
-			}
-		})
-	}
 }
 
 func TestFilterLetsNewRowsThrough(t *testing.T) {

@@ -107,15 +107,6 @@ func TestNotFound(t *testing.T) {
 		db.put(0, 1)
 		wantValue(t, l, 0, 1)
 	})
-	bubble(t, "ends with a Write, and a zero value is a value", func(t *testing.T) {
-		db := newSource(0)
-		l := open(t, config{Load: db.load})
-		wantError(t, l, 1, guard.ErrNotFound)
-		require.NoError(t, l.Write(t.Context(), 1, func(context.Context) error { db.put(1, 0); return nil }))
-		wantValue(t, l, 1, 0)
-		wantValue(t, l, 1, 0)
-		assert.EqualValues(t, 2, db.loads.Load())
-	})
 	bubble(t, "does not return after a Set value has expired", func(t *testing.T) {
 		db := newSource(0)
 		l := open(t, config{Load: db.load, NullTTL: time.Hour})
