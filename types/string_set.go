@@ -57,7 +57,9 @@ func (c Commands) SetArgs(key, value string, args SetArgs) (result SetResult, er
 	}
 	result.Stored = true
 	if k.Exists() {
-		k.Notify("set")
+		if k.Notify("set"); args.TTL > 0 || !args.ExpireAt.IsZero() {
+			k.Remark("expire")
+		}
 	} else if existed {
 		k.Notify("del") // its deadline had passed
 	}

@@ -21,6 +21,8 @@ type Waiter struct {
 	// BeforeWait, unless it is nil, runs on the command's goroutine once that has its place in line and is about to
 	// sleep. It may send and empty Reply.Buf.
 	BeforeWait func()
+	// Probe, unless it is nil, runs on any goroutine before each try, and may end Context if nobody would get the result.
+	Probe func()
 }
 
 const errTimeoutRange Error = "ERR timeout is out of range"
@@ -65,7 +67,7 @@ func (c *Call) block(timeout time.Duration, try func() error, wait func(context.
 	if timeout > 0 {
 		defer keyspace.Handle(c.DB).Store().Clock().AfterFunc(timeout, func() { cancel(errs.ErrNotFound) }).Stop()
 	}
-	err := wait(&sleepContext{Context: ctx, beforeSleep: w.BeforeWait}, w.Blocking)
+	err := wait(&sleepContext{Context: ctx, beforeSleep: w.BeforeWait, probe: w.Probe}, w.Blocking)
 	c.start = len(c.Reply.Buf)
 	if err != nil && errors.Is(err, ctx.Err()) {
 		return context.Cause(ctx)
@@ -78,6 +80,7 @@ func (c *Call) block(timeout time.Duration, try func() error, wait func(context.
 type sleepContext struct {
 	context.Context
 	beforeSleep func()
+	probe       func()
 	once        sync.Once
 }
 
@@ -86,4 +89,11 @@ func (s *sleepContext) Done() <-chan struct{} {
 		s.once.Do(s.beforeSleep)
 	}
 	return s.Context.Done()
+}
+
+func (s *sleepContext) Err() error {
+	if s.probe != nil {
+		s.probe()
+	}
+	return s.Context.Err()
 }

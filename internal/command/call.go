@@ -12,6 +12,8 @@ import (
 type Call struct {
 	DB     types.Commands // a cache's or a transaction's
 	Waiter *Waiter        // nil if the command may not block, as in a transaction
+	Script bool           // a script is the caller
+	Conn   any            // the server's connection, for the commands that the server adds; nil in a script
 	Reply  Reply
 	Args   []string // with the command's name; they never change, and may be retained
 

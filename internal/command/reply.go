@@ -10,6 +10,10 @@ import (
 type Reply struct {
 	Buf   []byte
 	RESP3 bool
+	// Limit, unless it is 0, is the length of Buf past which strings are left out and Overflow is set: a short request
+	// can ask for one large value any number of times.
+	Limit    int
+	Overflow bool
 }
 
 func (r *Reply) header(kind byte, n int64) {
@@ -67,6 +71,10 @@ func (r *Reply) Bool(b bool) {
 
 // Bulk writes a binary-safe string.
 func (r *Reply) Bulk(s string) {
+	if r.Limit > 0 && len(r.Buf) > r.Limit {
+		r.Overflow = true
+		return
+	}
 	r.header('$', int64(len(s)))
 	r.line(s)
 }
@@ -93,6 +101,15 @@ func (r *Reply) Map(n int) {
 func (r *Reply) Set(n int) {
 	if r.RESP3 {
 		r.header('~', int64(n))
+	} else {
+		r.Array(n)
+	}
+}
+
+// Push begins the n elements of a message that answers no request. In RESP2 that is an array.
+func (r *Reply) Push(n int) {
+	if r.RESP3 {
+		r.header('>', int64(n))
 	} else {
 		r.Array(n)
 	}

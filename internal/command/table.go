@@ -7,7 +7,7 @@ import (
 )
 
 // Flags describe a command to whatever runs it.
-type Flags uint16
+type Flags uint32
 
 // The flags. All but WholeKeyspace are Redis's.
 const (
@@ -17,6 +17,10 @@ const (
 	Fast                            // takes constant or logarithmic time
 	Blocking                        // may wait
 	PubSub                          // is about channels
+	NoScript                        // a script may not call it
+	AllowBusy                       // runs while a slow script holds the keys
+	NoAuth                          // is allowed before AUTH
+	NoMulti                         // is refused inside MULTI
 	WholeKeyspace                   // may use keys that it does not name, so a transaction must hold them all
 )
 
@@ -42,7 +46,11 @@ type Command struct {
 	Run         func(*Call) error // nil if there are Subcommands
 
 	messages []message // of its family
+	index    int
 }
+
+// Index returns a number below [Table.Len] that no other command or subcommand of the table has.
+func (c *Command) Index() int { return c.index }
 
 // KeysOf returns the keys among args, which have the command's arity. The caller must not change the result.
 func (c *Command) KeysOf(args []string) []string {
@@ -67,13 +75,15 @@ func (c *Command) KeysOf(args []string) []string {
 type Table struct {
 	commands []Command
 	slots    [1024]*Command // open addressing, mostly empty
+	len      int
 }
 
 // NewTable returns the table of the data commands, and of any extra ones.
 func NewTable(extra ...Command) *Table {
-	t := &Table{}
+	t := &Table{commands: make([]Command, 0, 256+len(extra))}
 	t.add(stringCommands, stringMessages)
 	t.add(keyCommands, nil)
+	t.add(connectionCommands, nil)
 	t.add(hashCommands, hashMessages)
 	t.add(setCommands, setMessages)
 	t.add(listCommands, listMessages)
@@ -84,12 +94,28 @@ func NewTable(extra ...Command) *Table {
 	t.add(bitmapCommands, bitmapMessages)
 	t.add(streamCommands, streamMessages)
 	t.add(pubsubCommands, pubsubMessages)
+	data := len(t.commands)
 	t.add(extra, nil)
 	for i := range t.commands {
 		*t.slot(t.commands[i].Name) = &t.commands[i]
+		t.number(&t.commands[i], i >= data)
 	}
 	return t
 }
+
+// number gives a command and its subcommands their indexes. Nothing is known of the keys that an extra one uses.
+func (t *Table) number(c *Command, extra bool) {
+	if c.index = t.len; extra {
+		c.Flags |= WholeKeyspace
+	}
+	t.len++
+	for i := range c.Subcommands {
+		t.number(&c.Subcommands[i], extra)
+	}
+}
+
+// Len returns the number of commands and subcommands.
+func (t *Table) Len() int { return t.len }
 
 func (t *Table) add(commands []Command, messages []message) {
 	for _, c := range commands {

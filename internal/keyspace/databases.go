@@ -20,7 +20,9 @@ const Databases = 16
 // too. As there is one such at a time, and every other transaction stays within one database, the order is free.
 type family struct {
 	dbs       [Databases]atomic.Pointer[Keyspace]
+	functions *Keyspace // nil until it is needed; under all of database 0
 	listeners store.Listeners[Place]
+	notified  store.Listeners[Place]
 }
 
 // Place is a key in a database.
@@ -37,6 +39,10 @@ func (h Handle) DB() int { return h.ks.db }
 
 // AllListeners returns who hears of the events of every database.
 func (h Handle) AllListeners() *store.Listeners[Place] { return &h.ks.family.listeners }
+
+// Notifications is AllListeners for those who also want the remarks, which Redis tells of but are no changes of their
+// own: "new", "keymiss", and "expire" for a TTL that came with a value.
+func (h Handle) Notifications() *store.Listeners[Place] { return &h.ks.family.notified }
 
 // Opened returns the numbers of the databases that may have keys.
 func (h Handle) Opened() (dbs []int) {
@@ -225,9 +231,13 @@ func (h Handle) tellCleared(reason string) {
 }
 
 // heard reports whether anybody listens to the database's events.
-func (ks *Keyspace) heard() bool { return ks.listeners.Any() || ks.family.listeners.Any() }
+func (ks *Keyspace) heard() bool {
+	return ks.listeners.Any() || ks.family.listeners.Any() || ks.family.notified.Any()
+}
 
 func (ks *Keyspace) emit(event store.Event[string]) {
 	ks.listeners.Emit(event)
-	ks.family.listeners.Emit(store.Event[Place]{Type: event.Type, Key: Place{ks.db, event.Key}, Reason: event.Reason})
+	placed := store.Event[Place]{Type: event.Type, Key: Place{ks.db, event.Key}, Reason: event.Reason}
+	ks.family.listeners.Emit(placed)
+	ks.family.notified.Emit(placed)
 }

@@ -30,6 +30,7 @@ type Key struct {
 	name    string
 	hash    uint64
 	now     int64
+	absent  bool      // it was missing when opened, and nobody has been told that it is new
 	timed   bool      // now is set
 	alone   bool      // tx is the command's own
 	editing cell.Kind // the kind of Cell, if Close must store it
@@ -50,6 +51,7 @@ func (k *Key) Open(h Handle, name string, access Access) error {
 			h.ks.space.Hits.Inc()
 		} else {
 			h.ks.space.Misses.Inc()
+			k.Remark("keymiss")
 		}
 	}
 	return nil
@@ -82,6 +84,7 @@ func (k *Key) lock(h Handle) (err error) {
 	case isBoxed(e) && k.passed(partsDue(e)) && !k.ks.expireParts(k.shard, k.hash, e, k.Now()):
 		k.entry = nil
 	}
+	k.absent = k.entry == nil
 	return nil
 }
 

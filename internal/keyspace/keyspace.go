@@ -123,7 +123,7 @@ func (h Handle) Get(key string) (string, error) {
 	}
 	e := find(sh, hash, key)
 	if e == nil {
-		if sh.Sequence() != seq || ks.space.Closed() {
+		if sh.Sequence() != seq || ks.space.Closed() || ks.family.notified.Any() {
 			return h.getLocked(key)
 		}
 		ks.space.Misses.Inc()

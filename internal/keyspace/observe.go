@@ -68,11 +68,31 @@ func (k *Key) notify(reason string) {
 	event := store.Event[string]{Type: store.Stored, Key: k.name, Reason: reason}
 	if k.entry == nil && k.editing == cell.None {
 		event.Type = store.Deleted
+	} else if k.absent {
+		k.absent = false
+		k.undoable() // so that the remark too waits for the journal
+		k.Remark("new")
 	}
 	if k.undoable() { // a small collection is stored only by Close, and the journal may refuse it
 		k.tx.notices = append(k.tx.notices, notice{ks: k.ks, hash: k.hash, event: event})
 	} else if l := k.ks.announce(k.hash, event); l != nil {
 		l.turn, k.ready = 0, l
+	}
+}
+
+// Remark tells those who listen to Notifications, and nobody else, in order with the command's events.
+func (k *Key) Remark(reason string) {
+	if k.ks.family.notified.Any() {
+		k.remark(reason)
+	}
+}
+
+func (k *Key) remark(reason string) {
+	listeners, event := &k.ks.family.notified, store.Event[Place]{Type: store.Stored, Key: Place{k.ks.db, k.name}, Reason: reason}
+	if k.tx == nil {
+		listeners.Emit(event)
+	} else {
+		k.tx.notices = append(k.tx.notices, notice{call: func() { listeners.Emit(event) }})
 	}
 }
 

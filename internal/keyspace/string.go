@@ -155,7 +155,9 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 		err = k.put(e)
 	}
 	if err == nil {
-		k.Notify("set")
+		if k.Notify("set"); ttl != 0 {
+			k.Remark("expire")
+		}
 	}
 	return err
 }

@@ -8,21 +8,28 @@ import (
 	"github.com/seawall/seawall/internal/feed"
 )
 
+// Sink takes a subscriber's messages, as a feed.Queue does. It is called under the broker's lock, and never waits.
+type Sink interface {
+	Push(m Message, size int64) bool
+	Err() error
+	Close()
+}
+
 // Subscriber is a queue and the names that fill it.
 type Subscriber struct {
 	broker  *Broker
-	queue   *feed.Queue[Message]
+	queue   Sink
 	confirm bool
 	names   [kinds]map[string]struct{} // under the broker's lock
 }
 
 // NewSubscriber returns a subscriber to nothing yet. With confirm, each name added or dropped is also told in the queue.
-func (b *Broker) NewSubscriber(queue *feed.Queue[Message], confirm bool) *Subscriber {
+func (b *Broker) NewSubscriber(queue Sink, confirm bool) *Subscriber {
 	return &Subscriber{broker: b, queue: queue, confirm: confirm}
 }
 
-// Queue returns where the messages wait.
-func (s *Subscriber) Queue() *feed.Queue[Message] { return s.queue }
+// Queue returns where the messages wait, for a subscriber whose Sink is a queue.
+func (s *Subscriber) Queue() *feed.Queue[Message] { return s.queue.(*feed.Queue[Message]) }
 
 // send queues a message. A subscriber that cannot take it loses all its subscriptions.
 func (s *Subscriber) send(m Message) bool {

@@ -1,0 +1,128 @@
+package resp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/seawall/seawall/internal/command"
+)
+
+const (
+	errNoAuth     command.Error = "NOAUTH Authentication required."
+	errNotInMulti command.Error = "ERR Command not allowed inside a transaction"
+)
+
+// handle answers one request. args is valid until the next one; its strings never change.
+func (c *conn) handle(args []string) {
+	reply := &c.call.Reply
+	start := len(reply.Buf)
+	if c.replies == skipNextReply {
+		c.replies = skipThisReply
+	}
+	c.confirmed = false
+
+	cmd, err := c.server.table.Find(args)
+	if err == nil {
+		err = c.admit(cmd, args)
+	}
+	switch {
+	case err != nil:
+		c.reject(cmd, args, err)
+	case c.multi.open && !controlsTransaction(cmd):
+		c.enqueue(cmd, args)
+	case cmd.Flags&command.Blocking != 0:
+		if c.runBlocking(cmd, args) {
+			start = 0
+		}
+	default:
+		c.run(cmd, args)
+	}
+
+	if c.replies != repliesOn && !c.confirmed {
+		reply.Buf = reply.Buf[:start]
+	}
+	if c.replies == skipThisReply {
+		c.replies = repliesOn
+	}
+	if reply.Overflow {
+		c.dropForBacklog()
+	}
+}
+
+// admit returns why the client may not send this command now, or nil. The checks are in Redis's order.
+func (c *conn) admit(cmd *command.Command, args []string) error {
+	switch {
+	case c.needsAuth() && cmd.Flags&command.NoAuth == 0:
+		return errNoAuth
+	case c.multi.open && cmd.Flags&command.NoMulti != 0:
+		return errNotInMulti
+	case c.onlyListens() && !allowedWhileSubscribed(cmd):
+		return command.Error("ERR Can't execute '" + cmd.Name +
+			"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
+	}
+	if intercept := c.server.options.Intercept; intercept != nil {
+		if err := intercept(slices.Clone(args)); err != nil {
+			return withCode(err.Error())
+		}
+	}
+	return nil
+}
+
+// withCode makes an error reply of any text.
+func withCode(text string) command.Error {
+	if code, _, _ := strings.Cut(text, " "); code == "" || strings.Trim(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
+		text = "ERR " + text
+	}
+	return command.Error(text)
+}
+
+// reject answers a request that does not run. cmd is nil if the table refused it.
+func (c *conn) reject(cmd *command.Command, args []string, err error) {
+	if cmd == nil {
+		// A web page can make a browser send commands in the body of a request to the loopback interface.
+		if strings.EqualFold(args[0], "post") || strings.EqualFold(args[0], "host:") {
+			c.kill()
+			return
+		}
+		cmd = c.server.misused(args)
+	}
+	if cmd != nil {
+		c.server.stats.commands[cmd.Index()].rejected.Add(1)
+	}
+	if cmd != nil && cmd.Name == "exec" {
+		c.endTransaction()
+		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+	}
+	c.multi.spoil()
+	c.replyError(err)
+}
+
+// misused returns the command or subcommand that args name, whatever their number, or nil.
+func (s *Server) misused(args []string) *command.Command {
+	cmd := s.table.Lookup(args[0])
+	if cmd == nil || len(cmd.Subcommands) == 0 || len(args) == 1 {
+		return cmd
+	}
+	for i, sub := range cmd.Subcommands {
+		if strings.EqualFold(sub.Name[len(cmd.Name)+1:], args[1]) {
+			return &cmd.Subcommands[i]
+		}
+	}
+	return nil
+}
+
+func (c *conn) replyError(err error) {
+	c.call.Reply.Error(err.Error())
+	c.server.stats.countError(err.Error())
+}
+
+// run runs a command and counts it. Every command of a client goes through it, also inside EXEC.
+func (c *conn) run(cmd *command.Command, args []string) {
+	c.beginCall(cmd)
+	if c.onlyListens() && cmd.Name == "ping" && len(args) <= 2 {
+		c.pong(args)
+	} else if cmd.Do(&c.call, args) != nil {
+		c.countFailure(cmd)
+	}
+	c.endCall(cmd)
+}

@@ -1,0 +1,179 @@
+package resp
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/num"
+)
+
+const (
+	firstBuffer = 4 << 10
+	keptBuffer  = 64 << 10 // the most that an idle connection keeps, each way
+	keptArgs    = 1 << 10
+	maxLine     = 64 << 10
+)
+
+// A parser turns the bytes that it is given, in pieces of any size, into requests. Its memory follows those bytes and
+// not the lengths that they claim. A request's arguments share one allocation, which holds nothing else.
+type parser struct {
+	buf    []byte
+	start  int  // of the request in buf
+	filled bool // the last read had too little room
+
+	// Of a request that has arrived in part. Offsets count from start.
+	at      int // how far it is parsed
+	missing int // arguments
+	awaited int // the end of the argument that is arriving
+	spans   []span
+
+	args []string
+}
+
+type span struct{ from, to int32 }
+
+func protocolError(text string) error { return command.Error("ERR Protocol error: " + text) }
+
+// space returns where to read to. received must follow.
+func (p *parser) space() []byte {
+	rest, size := p.buf[p.start:], cap(p.buf)
+	switch {
+	case len(rest) == size:
+		size = max(firstBuffer, size+min(size, math.MaxInt32-size))
+		if p.awaited-p.at > len(rest)/2 && p.awaited > keptBuffer { // one long argument needs no more than its length
+			size = min(size, p.awaited+firstBuffer)
+		}
+	case size > keptBuffer && len(rest) < keptBuffer:
+		size = keptBuffer
+	case p.filled && size < keptBuffer:
+		size *= 2
+	}
+	if size != cap(p.buf) {
+		p.buf = append(make([]byte, 0, size), rest...)
+	} else if p.start > 0 {
+		p.buf = append(p.buf[:0], rest...)
+	}
+	p.start = 0
+	return p.buf[len(p.buf):cap(p.buf)]
+}
+
+func (p *parser) received(n int) {
+	p.buf = p.buf[:len(p.buf)+n]
+	p.filled = len(p.buf) == cap(p.buf)
+}
+
+// next returns the arguments of the next request, or nil if that has not arrived whole. The slice is valid until the
+// next call. After an error the parser is of no more use.
+func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
+	for p.start < len(p.buf) {
+		var size int
+		if data := p.buf[p.start:]; data[0] == '*' {
+			args, size, err = p.array(data, maxBulk, trusted)
+		} else {
+			args, size, err = inline(data, maxBulk)
+		}
+		if p.start += size; len(args) > 0 {
+			return args, nil
+		}
+		if size == 0 {
+			break
+		}
+	}
+	if clear(p.args); cap(p.args) > keptArgs {
+		p.args = nil
+	}
+	if p.missing == 0 && cap(p.spans) > keptArgs {
+		p.spans = nil
+	}
+	return nil, err
+}
+
+// array returns the request that data begins with and its size, which is 0 if some of it is missing.
+func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string, size int, err error) {
+	if p.missing == 0 {
+		n, size := header(data)
+		switch {
+		case size == 0 && len(data) > maxLine:
+			return nil, 0, protocolError("too big mbulk count string")
+		case size == 0:
+			return nil, 0, nil
+		case n == notNumber || n > maxArgs:
+			return nil, 0, protocolError("invalid multibulk length")
+		case n > strangerArgs && !trusted:
+			return nil, 0, protocolError("unauthenticated multibulk length")
+		case n <= 0:
+			return nil, size, nil
+		}
+		p.at, p.missing, p.spans = size, int(n), p.spans[:0]
+	}
+	for ; p.missing > 0; p.missing-- {
+		if ok, err := p.bulk(data, maxBulk, trusted); !ok {
+			return nil, 0, err
+		}
+	}
+	if len(p.args) > len(p.spans) {
+		clear(p.args[len(p.spans):])
+	}
+	first := p.spans[0].from
+	text := string(data[first:p.spans[len(p.spans)-1].to])
+	p.args = p.args[:0]
+	for _, s := range p.spans {
+		p.args = append(p.args, text[s.from-first:s.to-first])
+	}
+	size, p.at, p.awaited = p.at, 0, 0
+	return p.args, size, nil
+}
+
+// bulk takes one more argument, and reports whether it has arrived.
+func (p *parser) bulk(data []byte, maxBulk int64, trusted bool) (bool, error) {
+	rest := data[p.at:]
+	n, size := header(rest)
+	switch {
+	case size == 0 && len(rest) > maxLine:
+		return false, protocolError("too big bulk count string")
+	case size == 0:
+		return false, nil
+	case rest[0] != '$':
+		return false, protocolError("expected '$', got '" + string(rest[:1]) + "'")
+	case n < 0 || n > min(maxBulk, largestBulk):
+		return false, protocolError("invalid bulk length")
+	case n > strangerBulk && !trusted:
+		return false, protocolError("unauthenticated bulk length")
+	}
+	from := p.at + size
+	to := from + int(n)
+	if to > requestLimit(maxBulk) {
+		return false, protocolError("too big request")
+	}
+	if p.awaited = to + len("\r\n"); p.awaited > len(data) {
+		return false, nil
+	}
+	p.spans, p.at = append(p.spans, span{int32(from), int32(to)}), p.awaited
+	return true, nil
+}
+
+const notNumber = math.MinInt64
+
+// header reads a line such as "$12\r\n". size is 0 if its end has not arrived. Like Redis, it takes any byte for the "\n".
+func header(data []byte) (n int64, size int) {
+	if len(data) >= 5 && data[0] != '\r' && data[1]-'1' < 9 {
+		if n = int64(data[1] - '0'); data[2] == '\r' {
+			return n, 4
+		} else if data[2]-'0' <= 9 && data[3] == '\r' {
+			return 10*n + int64(data[2]-'0'), 5
+		}
+	}
+	end := bytes.IndexByte(data[:min(len(data), maxLine)], '\r')
+	switch {
+	case end < 0 || end+1 == len(data):
+		return 0, 0
+	case end == 0 || end > 1+num.MaxIntLen:
+		return notNumber, end + 2
+	}
+	n, err := num.ParseInt(string(data[1:end]))
+	if err != nil {
+		n = notNumber
+	}
+	return n, end + 2
+}
