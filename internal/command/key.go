@@ -1,8 +1,11 @@
 package command
 
 import (
+	"math"
 	"slices"
 
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
 )
 
@@ -22,7 +25,9 @@ var keyCommands = []Command{
 	{Name: "renamenx", Arity: 3, Flags: Write | Fast, Keys: twoKeys, Run: func(c *Call) error {
 		return c.replyBool(c.DB.RenameNX(c.Args[1], c.Args[2]))
 	}},
-	{Name: "copy", Arity: -3, Flags: Write | DenyOOM, Keys: twoKeys, Run: copyKey},
+	{Name: "copy", Arity: -3, Flags: Write | DenyOOM | WholeKeyspace, Keys: twoKeys, Run: copyKey},
+	{Name: "move", Arity: 3, Flags: Write | Fast | WholeKeyspace, Keys: oneKey, Run: moveKey},
+	{Name: "object", Arity: -2, Subcommands: objectSubcommands},
 
 	{Name: "expire", Arity: -3, Flags: Write | Fast, Keys: oneKey, Run: expireKey(inSeconds)},
 	{Name: "pexpire", Arity: -3, Flags: Write | Fast, Keys: oneKey, Run: expireKey(inMillis)},
@@ -46,9 +51,15 @@ var keyCommands = []Command{
 	{Name: "dbsize", Arity: 1, Flags: ReadOnly | Fast | WholeKeyspace, Run: func(c *Call) error {
 		return c.replyInt(c.DB.DBSize())
 	}},
-	{Name: "flushall", Arity: -1, Flags: Write | WholeKeyspace, Run: flush},
-	{Name: "flushdb", Arity: -1, Flags: Write | WholeKeyspace, Run: flush},
+	{Name: "flushall", Arity: -1, Flags: Write | WholeKeyspace, Run: flush(types.Commands.FlushAll)},
+	{Name: "flushdb", Arity: -1, Flags: Write | WholeKeyspace, Run: flush(types.Commands.FlushDB)},
+	{Name: "swapdb", Arity: 3, Flags: Write | Fast | WholeKeyspace, Run: swapDB},
 }
+
+const (
+	errNoDatabase Error = "ERR DB index is out of range"
+	errSameObject Error = "ERR source and destination objects are the same"
+)
 
 // overKeys runs a command whose arguments are all keys, and whose reply is a number.
 func overKeys(run func(types.Commands, ...string) (int64, error)) func(*Call) error {
@@ -56,17 +67,45 @@ func overKeys(run func(types.Commands, ...string) (int64, error)) func(*Call) er
 }
 
 func copyKey(c *Call) error {
-	src, dst, replace := c.next(), c.next(), false
-	for c.option("replace", 0) {
-		replace = true
+	own := keyspace.Handle(c.DB).DB()
+	src, dst, db, replace := c.next(), c.next(), own, false
+	for c.more() {
+		switch {
+		case c.option("replace", 0):
+			replace = true
+		case c.option("db", 1):
+			db = c.database(c.next())
+		default:
+			c.fail(errSyntax)
+		}
 	}
-	if err := c.end(); err != nil {
-		return err
+	if src == dst && db == own {
+		c.fail(errSameObject)
 	}
-	if src == dst {
-		return Error("ERR source and destination objects are the same")
+	if c.err != nil {
+		return c.err
 	}
-	return c.replyBool(c.DB.Copy(src, dst, replace))
+	return c.replyBool(c.DB.CopyToDB(src, db, dst, replace))
+}
+
+func moveKey(c *Call) error {
+	db := c.database(c.Args[2])
+	if db == keyspace.Handle(c.DB).DB() {
+		c.fail(errSameObject)
+	}
+	if c.err != nil {
+		return c.err
+	}
+	return c.replyBool(c.DB.Move(c.Args[1], db))
+}
+
+func swapDB(c *Call) error {
+	a := c.intOr(c.next(), math.MinInt32, math.MaxInt32, "ERR invalid first DB index")
+	b := c.intOr(c.next(), math.MinInt32, math.MaxInt32, "ERR invalid second DB index")
+	if c.err != nil {
+		return c.err
+	}
+	return c.replyOK(reword(c.DB.SwapDB(int(a), int(b)), errs.ErrNoDatabase, errNoDatabase))
 }
 
 func scanKeys(c *Call) error {
@@ -89,10 +128,12 @@ func scanKeys(c *Call) error {
 	}), err)
 }
 
-func flush(c *Call) error {
-	_ = c.option("sync", 0) || c.option("async", 0) // either way it takes constant time
-	if err := c.end(); err != nil {
-		return err
+func flush(run func(types.Commands) error) func(*Call) error {
+	return func(c *Call) error {
+		_ = c.option("sync", 0) || c.option("async", 0) // either way it takes constant time
+		if err := c.end(); err != nil {
+			return err
+		}
+		return c.replyOK(run(c.DB))
 	}
-	return c.replyOK(c.DB.FlushAll())
 }

@@ -16,10 +16,18 @@ var keyGenerators = []generator{
 	{name: "type", args: anyKeys(1, 1)},
 	{name: "rename", args: anyKeys(2, 2)},
 	{name: "renamenx", args: anyKeys(2, 2)},
-	{name: "copy", weight: 4, args: func(g *gen) {
+	{name: "copy", weight: 4, compare: inEveryDatabase, args: func(g *gen) {
 		g.add(g.anyKey(), g.anyKey())
-		g.options([]string{"REPLACE"}, []string{"replace"})
+		g.options([]string{"REPLACE"}, []string{"replace"}, []string{"DB", g.database()})
 	}},
+	{name: "move", compare: inEveryDatabase, args: func(g *gen) { g.add(g.anyKey(), g.database()) }},
+
+	// The two have different limits for their small forms, and Seawall tracks no use of a key.
+	{name: "object|encoding", compare: sameKind, args: anyKeys(1, 1)},
+	{name: "object|refcount", compare: sameKind, args: anyKeys(1, 1)},
+	{name: "object|idletime", compare: sameKind, args: anyKeys(1, 1)},
+	{name: "object|freq", compare: sameKind, args: anyKeys(1, 1)},
+	{name: "object|help", compare: sameKind, args: anyKeys(0, 0)},
 
 	{name: "expire", weight: 2, args: expiring((*gen).lifetime, 1000)},
 	{name: "pexpire", weight: 2, args: expiring((*gen).lifetime, 1)},
@@ -39,8 +47,14 @@ var keyGenerators = []generator{
 	}},
 	{name: "randomkey", compare: compareRandomKey, args: anyKeys(0, 0)},
 	{name: "dbsize", compare: compareDBSize, args: anyKeys(0, 0)},
-	{name: "flushall", args: flushing},
-	{name: "flushdb", args: flushing},
+	{name: "flushall", compare: inEveryDatabase, args: flushing},
+	{name: "flushdb", compare: inEveryDatabase, args: flushing},
+	{name: "swapdb", compare: inEveryDatabase, args: func(g *gen) { g.add(g.database(), g.database()) }},
+}
+
+func sameKind(p pair, args []string) (got, want value) {
+	got, want = p.both(args...)
+	return value{Kind: got.Kind}, value{Kind: want.Kind}
 }
 
 func anyKeys(least, most int) func(*gen) {

@@ -73,7 +73,6 @@ func (g *gen) streamSources(fresh string) {
 func (g *gen) streamStart() { g.add(g.key(), g.streamGroup(), g.pick("0", "0", "$", g.streamID())) }
 
 var (
-	streamHelp = normalized(func(_ []string, v value) value { return value{Kind: v.Kind} })
 	streamInfo = normalized(func(_ []string, v value) value { return without(v, "radix-tree-keys", "radix-tree-nodes") })
 )
 
@@ -142,7 +141,7 @@ var streamGenerators = []generator{
 	{name: "xgroup|destroy", args: func(g *gen) { g.add(g.key(), g.pick("h", g.streamGroup())) }},
 	{name: "xgroup|createconsumer", args: func(g *gen) { g.add(g.key(), g.streamGroup(), g.streamConsumer()) }},
 	{name: "xgroup|delconsumer", args: func(g *gen) { g.add(g.key(), g.streamGroup(), g.streamConsumer()) }},
-	{name: "xgroup|help", args: func(*gen) {}, compare: streamHelp},
+	{name: "xgroup|help", args: func(*gen) {}, compare: sameKind},
 	{name: "xinfo|stream", weight: 2, compare: streamInfo, args: func(g *gen) {
 		if g.add(g.key()); g.oneIn(2) {
 			g.add("FULL")
@@ -151,7 +150,7 @@ var streamGenerators = []generator{
 	}},
 	{name: "xinfo|groups", weight: 2, args: func(g *gen) { g.add(g.key()) }},
 	{name: "xinfo|consumers", args: func(g *gen) { g.add(g.key(), g.streamGroup()) }},
-	{name: "xinfo|help", args: func(*gen) {}, compare: streamHelp},
+	{name: "xinfo|help", args: func(*gen) {}, compare: sameKind},
 }
 
 func TestApproximateTrimmingAgreesWithRedis(t *testing.T) {

@@ -102,7 +102,7 @@ func xgroupDelConsumer(c *Call) error {
 }
 
 func xgroupHelp(c *Call) error {
-	return c.replyStreamHelp("XGROUP",
+	return c.replyHelp("XGROUP",
 		"CREATE <key> <group> <id|$> [MKSTREAM] [ENTRIESREAD <count>]",
 		"SETID <key> <group> <id|$> [ENTRIESREAD <count>]",
 		"DESTROY <key> <group>",
@@ -110,7 +110,7 @@ func xgroupHelp(c *Call) error {
 		"DELCONSUMER <key> <group> <consumer>")
 }
 
-func (c *Call) replyStreamHelp(name string, forms ...string) error {
+func (c *Call) replyHelp(name string, forms ...string) error {
 	c.Reply.Array(1 + len(forms))
 	c.Reply.Simple(name + " <subcommand> is one of:")
 	for _, form := range forms {

@@ -149,5 +149,5 @@ func xinfoConsumers(c *Call) error {
 }
 
 func xinfoHelp(c *Call) error {
-	return c.replyStreamHelp("XINFO", "STREAM <key> [FULL [COUNT <count>]]", "GROUPS <key>", "CONSUMERS <key> <group>")
+	return c.replyHelp("XINFO", "STREAM <key> [FULL [COUNT <count>]]", "GROUPS <key>", "CONSUMERS <key> <group>")
 }

@@ -41,6 +41,18 @@ func (k *Key) OpenAs(h Handle, name string, kind cell.Kind, access Access) error
 	return nil
 }
 
+// Collection returns what the key holds, of whatever kind, to be read only. An inline string gives an empty Cell.
+func (k *Key) Collection() (c cell.Cell) {
+	switch e := k.entry; {
+	case e == nil:
+	case isBoxed(e):
+		c.Large = boxOf(e).value
+	case !isInlineString(e):
+		c.Packed = listOf(e, k.name)
+	}
+	return c
+}
+
 // Reserve returns ErrOutOfMemory unless the key may grow by about growth bytes.
 func (k *Key) Reserve(growth int64) error {
 	if !k.ks.store.Limited() {

@@ -55,6 +55,12 @@ func (s Set) ints() (ints, bool) {
 	return ints{}, false
 }
 
+// PackedAsInts reports whether the set has the form that holds only integers.
+func (s Set) PackedAsInts() bool {
+	_, ok := s.ints()
+	return ok && s.large() == nil
+}
+
 // findString returns the offset of a member of a set that is packed as strings.
 func (s Set) findString(member string) (offset int, found bool) {
 	offset, _ = s.cell.Packed.Find(member, 1)
