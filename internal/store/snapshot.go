@@ -58,6 +58,7 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 	var (
 		payload []byte
 		buf     []*Header
+		pace    pacer
 	)
 	// Taking a step in each shard in turn keeps the locks mostly free, and what writers have encoded short.
 	for err == nil && len(shards) > 0 {
@@ -66,6 +67,7 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 				if payload, buf, done, err = sh.captureStep(payload, buf); len(payload) >= payloadSize && err == nil {
 					payload, err = payload[:0], emit(payload)
 				}
+				pace.yield()
 			}
 			return done
 		})

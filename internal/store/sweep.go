@@ -7,7 +7,10 @@ func (s *Store) sweep() int64 {
 		return Never
 	}
 	now := s.Now()
-	var buf []*Header
+	var (
+		buf  []*Header
+		pace pacer
+	)
 	for {
 		next, more := Never, false
 		for _, sp := range s.Spaces() {
@@ -16,7 +19,9 @@ func (s *Store) sweep() int64 {
 				if sh.due.Load() <= now && sh.lockUnlessHeld() {
 					buf = sh.sweepBatch(now, buf)
 					more = more || sh.due.Load() <= now
-					sh.Unlock()
+					if sh.Unlock(); more {
+						pace.yield()
+					}
 				}
 				next = min(next, sh.due.Load())
 			}
