@@ -193,7 +193,9 @@ func (c *call[K, V]) finish(err error, arrivals []arrival[K, V]) {
 		if err != nil {
 			f.fail(err)
 		} else {
-			f.land(&arrivals[i])
+			if f.land(&arrivals[i]); f.overtaken {
+				c.loader.pins.review(f.key)
+			}
 			i++
 		}
 	}
