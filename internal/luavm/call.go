@@ -29,6 +29,7 @@ func (vm *VM) Call(fn lua.LValue, args ...lua.LValue) (lua.LValue, error) {
 		l.Push(arg)
 	}
 	failure := vm.protect(l, len(args)+1, 1)
+	vm.endCoroutines()
 	if len(vm.spares) > keptSpares {
 		clear(vm.spares[keptSpares:])
 		vm.spares = vm.spares[:keptSpares]

@@ -38,8 +38,7 @@ func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
 // parseNumber reads what C's strtod does, with spaces around it.
 func parseNumber(s string) (float64, bool) {
-	s, _, _ = strings.Cut(s, "\x00")
-	s = strings.Trim(s, spaces)
+	s = strings.Trim(beforeZero(s), spaces)
 	if strings.Contains(s, "_") {
 		return 0, false
 	}

@@ -35,6 +35,10 @@ type VM struct {
 	spares     []*lua.LState // the states that pcall uses, by depth
 	budget     budget
 	random     uint64
+	json       jsonSettings
+	null       *lua.LUserData             // cjson.null
+	coroutines map[*lua.LState]*coroutine // those that are not dead
+	running    *lua.LState                // the coroutine, if any
 }
 
 type library map[string]lua.LGFunction
@@ -46,7 +50,17 @@ func New() *VM {
 	vm := &VM{L: l, frozen: map[*lua.LTable]struct{}{}, blank: l.CreateTable(0, 0)}
 	vm.guard = l.NewFunction(vm.guarded)
 	l.G.Registry.RawSetInt(1, &lua.LUserData{Value: vm, Metatable: lua.LNil})
+	vm.null, vm.coroutines = l.NewUserData(), map[*lua.LState]*coroutine{}
 	vm.openBase()
+	vm.openString()
+	vm.openTable()
+	vm.openMath()
+	vm.openOS()
+	vm.openCoroutine()
+	vm.openBit()
+	vm.openStruct()
+	vm.openMsgpack()
+	vm.Define("cjson", vm.newJSON(&vm.json))
 	vm.Reset()
 	return vm
 }
@@ -128,5 +142,5 @@ func missingGlobal(l *lua.LState) int {
 // cjson's settings and renews the allocation budget.
 func (vm *VM) Reset() {
 	vm.random = rand.Uint64() //nolint:gosec // math.random promises no secrecy
-	vm.budget = budget{}
+	vm.budget, vm.json = budget{}, defaultJSON()
 }
