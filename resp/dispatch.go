@@ -59,6 +59,11 @@ func (c *conn) admit(cmd *command.Command, args []string) error {
 	case c.onlyListens() && !allowedWhileSubscribed(cmd):
 		return command.Error("ERR Can't execute '" + cmd.Name +
 			"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context")
+	case c.exposed && !c.server.options.AllowScripts && isScripting(cmd):
+		return errNoScripts
+	}
+	if err := c.server.scripts.Busy(); err != nil && cmd.Flags&command.AllowBusy == 0 {
+		return err
 	}
 	if intercept := c.server.options.Intercept; intercept != nil {
 		if err := intercept(slices.Clone(args)); err != nil {
@@ -84,7 +89,7 @@ func (c *conn) reject(cmd *command.Command, args []string, err error) {
 			c.kill()
 			return
 		}
-		cmd = c.server.misused(args)
+		cmd = c.server.table.Named(args)
 	}
 	if cmd != nil {
 		c.server.stats.commands[cmd.Index()].rejected.Add(1)
@@ -95,20 +100,6 @@ func (c *conn) reject(cmd *command.Command, args []string, err error) {
 	}
 	c.multi.spoil()
 	c.replyError(err)
-}
-
-// misused returns the command or subcommand that args name, whatever their number, or nil.
-func (s *Server) misused(args []string) *command.Command {
-	cmd := s.table.Lookup(args[0])
-	if cmd == nil || len(cmd.Subcommands) == 0 || len(args) == 1 {
-		return cmd
-	}
-	for i, sub := range cmd.Subcommands {
-		if strings.EqualFold(sub.Name[len(cmd.Name)+1:], args[1]) {
-			return &cmd.Subcommands[i]
-		}
-	}
-	return nil
 }
 
 func (c *conn) replyError(err error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/store"
 )
 
 const execAborted = "-EXECABORT Transaction discarded because of previous errors."
@@ -116,5 +117,32 @@ func TestInterceptedCommandAbortsATransaction(t *testing.T) {
 	}
 	inBubble(t, Options{Intercept: refuse}, func(_ *testing.T, r rig) {
 		r.pipe().check("DEL a; MULTI; SET a 1; EXEC", "-LOADING wait +OK -ERR no disk "+execAborted)
+	})
+}
+
+// A countingJournal counts the frames that it is given, or refuses them.
+type countingJournal struct {
+	store.Journal
+	frames  int
+	refusal error
+}
+
+func (j *countingJournal) Append([]byte) (uint64, error) {
+	j.frames++
+	return 0, j.refusal
+}
+func (*countingJournal) Wait(uint64) error { return nil }
+func (*countingJournal) Close() error      { return nil }
+
+func TestTransactionIsOneFrameOrNothing(t *testing.T) {
+	inBubble(t, Options{}, func(t *testing.T, r rig) {
+		journal := new(countingJournal)
+		r.keys.Store().Resume(journal)
+		p := r.pipe()
+		p.check("MULTI; SET a 1; SELECT 1; EVAL return(redis.call('incr','b')) 0; EXEC", "+OK +QUEUED +QUEUED +QUEUED *3 +OK +OK :1")
+		assert.Equal(t, 1, journal.frames)
+
+		journal.refusal = errors.New("disk full")
+		p.check("MULTI; INCR b; INCR c; EXEC; MGET b c", "+OK +QUEUED +QUEUED -ERR disk full *2 $1 1 $-1")
 	})
 }

@@ -25,7 +25,7 @@ type Options struct {
 	MaxBacklog int64
 	// AllowScripts allows Lua on an address that is not loopback. A script's memory cannot be bounded.
 	AllowScripts bool
-	// ScriptTimeout is how long a script may run before it is stopped.
+	// ScriptTimeout is how long a script may run before it is stopped and rolled back. The default is five seconds.
 	ScriptTimeout time.Duration
 	// Intercept, if set, sees each command that a client sends, on that client's goroutine. If it returns an error, that
 	// is the reply and the command does not run. The text gets the code ERR unless it begins with a word in capitals.

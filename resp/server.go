@@ -17,6 +17,7 @@ import (
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/pubsub"
+	"github.com/seawall/seawall/internal/scripting"
 )
 
 // Server serves one cache to any number of listeners and connections. It is safe for concurrent use.
@@ -31,6 +32,7 @@ type Server struct {
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
 	notifier notifier
+	scripts  *scripting.Engine
 
 	closing chan struct{}
 	running sync.WaitGroup // the calls of Serve, and the connections
@@ -60,6 +62,7 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 	s := &Server{
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
+		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},
 		conns:     map[int64]*conn{},
@@ -72,8 +75,11 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		sessionCommands,
 		multiCommands,
 		subscribeCommands,
+		s.scripts.Commands(),
 	)...)
 	s.stats.commands = make([]commandStats, s.table.Len())
+	s.scripts.Use(s.table)
+	s.scripts.Observe(s.observeScript)
 
 	s.mu.Lock() // the cache may close at once
 	defer s.mu.Unlock()
@@ -253,6 +259,7 @@ func (s *Server) stop() {
 	for _, c := range s.clients() {
 		c.kill()
 	}
+	s.killScript()
 	s.running.Wait()
 	s.notifier.set(0)
 }

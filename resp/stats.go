@@ -22,6 +22,8 @@ type stats struct {
 	errorReplies                      atomic.Int64
 	blocked                           atomic.Int64 // clients, now
 
+	scriptError atomic.Pointer[string] // of the last command that a script called, if that failed
+
 	mu     sync.Mutex
 	errors map[string]int64 // by code
 }
@@ -115,5 +117,7 @@ func (c *conn) countFailure(cmd *command.Command) {
 	buf := bytes.TrimSuffix(c.call.Reply.Buf, []byte("\r\n"))
 	line := buf[bytes.LastIndexByte(buf, '\n')+1:]
 	c.server.stats.commands[cmd.Index()].failed.Add(1)
-	c.server.stats.countError(string(line[1:min(len(line), 1+maxErrorCode)]))
+	if text := string(line[1:]); !isScripting(cmd) || !c.server.stats.repeatsScriptError(text) {
+		c.server.stats.countError(text)
+	}
 }

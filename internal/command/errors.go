@@ -52,7 +52,8 @@ var commonMessages = []message{
 	{errs.ErrOutOfMemory, "OOM command not allowed when used memory > 'maxmemory'."},
 }
 
-func (c *Command) messageFor(err error) string {
+// MessageFor returns the text of the reply for an error of the command.
+func (c *Command) MessageFor(err error) string {
 	if text, ok := errors.AsType[Error](err); ok {
 		return string(text)
 	}

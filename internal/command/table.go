@@ -83,6 +83,7 @@ func NewTable(extra ...Command) *Table {
 	t := &Table{commands: make([]Command, 0, 256+len(extra))}
 	t.add(stringCommands, stringMessages)
 	t.add(keyCommands, nil)
+	t.add(dumpCommands, dumpMessages)
 	t.add(connectionCommands, nil)
 	t.add(hashCommands, hashMessages)
 	t.add(setCommands, setMessages)
@@ -146,19 +147,29 @@ func (t *Table) Commands() []Command { return t.commands }
 // Lookup returns the command of that name, in any case, or nil.
 func (t *Table) Lookup(name string) *Command { return *t.slot(name) }
 
+// Named returns the command or subcommand that args, which are not empty, name, whatever their number, or nil.
+func (t *Table) Named(args []string) *Command {
+	c := t.Lookup(args[0])
+	if c == nil || len(c.Subcommands) == 0 || len(args) == 1 {
+		return c
+	}
+	for i := range c.Subcommands {
+		if sub := &c.Subcommands[i]; is(args[1], sub.Name[len(c.Name)+1:]) {
+			return sub
+		}
+	}
+	return nil
+}
+
 // Find returns the command or subcommand that args, which are not empty, call. It fails with an [Error] if there is
 // none or the number of arguments is wrong.
 func (t *Table) Find(args []string) (*Command, error) {
-	c := t.Lookup(args[0])
+	c := t.Named(args)
 	if c == nil {
-		return nil, errUnknownCommand(args)
-	}
-	if len(c.Subcommands) > 0 && len(args) > 1 {
-		i := slices.IndexFunc(c.Subcommands, func(sub Command) bool { return is(args[1], sub.Name[len(c.Name)+1:]) })
-		if i < 0 {
-			return nil, errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(c.Name))
+		if c = t.Lookup(args[0]); c == nil {
+			return nil, errUnknownCommand(args)
 		}
-		c = &c.Subcommands[i]
+		return nil, errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(c.Name))
 	}
 	if len(args) < -c.Arity || c.Arity > 0 && len(args) != c.Arity {
 		return nil, errArity(c.Name)
@@ -184,7 +195,7 @@ func (c *Command) Do(call *Call, args []string) error {
 	call.Args, call.rest = nil, nil // an idle connection does not keep its last arguments alive
 	if err != nil {
 		call.Reply.Buf = call.Reply.Buf[:call.start]
-		call.Reply.Error(c.messageFor(err))
+		call.Reply.Error(c.MessageFor(err))
 	}
 	return err
 }
