@@ -2,6 +2,7 @@ package guard
 
 import (
 	"sync"
+	"time"
 
 	"github.com/seawall/seawall/internal/store"
 )
@@ -68,7 +69,10 @@ func (g *lag) beginAll() {
 	g.ends = recent{floor: max(g.end(), g.ends.floor, g.ends.youngest)}
 }
 
-func (g *lag) end() int64 { return g.store.Now() + g.length - g.origin }
+// end rounds the time up, or a load in the lag's last fraction of a millisecond would be cached for a whole lifetime.
+func (g *lag) end() int64 {
+	return max(g.store.Now(), g.store.Clock().Now().Add(time.Millisecond-1).UnixMilli()) + g.length - g.origin
+}
 
 // until returns when the result of a load that began at calledAt must be gone, or Never.
 func (g *lag) until(calledAt int64, key uint64, tags []uint64) int64 {
