@@ -21,7 +21,7 @@ func (s *simulation) step(r *rand.Rand) {
 	for range r.IntN(5) {
 		some = append(some, (key+simLoaders*r.IntN(len(s.rows)))%len(s.rows))
 	}
-	switch choice := r.IntN(32); {
+	switch choice := r.IntN(34); {
 	case choice < 6:
 		read := s.beginRead()
 		value, err := l.Get(ctx, key)
@@ -48,8 +48,12 @@ func (s *simulation) step(r *rand.Rand) {
 		s.invalidate(ctx, r, some)
 	case choice < 31:
 		s.locked(func() { s.down = r.IntN(2) == 0 })
-	default:
+	case choice < 32:
 		s.backend.Degrade(r.IntN(3) == 0)
+	case choice < 33:
+		_ = l.Pin(ctx, some...) // it warms them; what that loads is judged by the reads
+	default:
+		l.Unpin(some...)
 	}
 }
 

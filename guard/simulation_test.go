@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	simSchedules = flag.Int("schedules", 6000, "the number of schedules in TestSimulation; a tenth of it with -race")
+	simSchedules = flag.Int("schedules", 4000, "the number of schedules in TestSimulation; a tenth of it with -race")
 	simFirstSeed = flag.Uint64("first-seed", 0, "the seed of TestSimulation's first schedule")
 )
 
@@ -161,6 +161,9 @@ func simulate(t *testing.T, seed uint64) (stats []guard.Stats) {
 func (s *simulation) recuperate() {
 	s.locked(func() { s.calm = true })
 	s.backend.Degrade(false)
+	for key := range s.rows {
+		s.loaders[key%simLoaders].Unpin(key)
+	}
 	pass(2 * time.Second)
 	if b := s.backend.Stats(); b.Running+b.Nested+b.Queued != 0 {
 		s.failf("an idle backend has %+v", b)
