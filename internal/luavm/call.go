@@ -125,11 +125,13 @@ func (vm *VM) pcall(l *lua.LState) int {
 		l.Insert(lua.LTrue, 1)
 		return l.GetTop()
 	}
-	// Redis shows an error reply to pcall as its text.
+	// Redis shows an error reply as its text, and any other table with its err field after it.
 	if t, ok := failure.Value.(*lua.LTable); ok {
-		if text := t.RawGetString("err"); lua.LVCanConvToString(text) {
+		text := t.RawGetString("err")
+		if lua.LVCanConvToString(text) {
 			return push(l, lua.LFalse, text)
 		}
+		return push(l, lua.LFalse, t, text)
 	}
 	return push(l, lua.LFalse, failure.Value)
 }

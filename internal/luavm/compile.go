@@ -22,6 +22,9 @@ func Compile(name, source string) (proto *lua.FunctionProto, err error) {
 	if len(source) > maxSource {
 		return nil, fmt.Errorf("%s:1: chunk is longer than %d bytes", name, maxSource)
 	}
+	if nestsTooDeep(source) {
+		return nil, fmt.Errorf("%s:1: %s", name, tooDeep)
+	}
 	chunk, err := parse.Parse(strings.NewReader(source), name)
 	if syntax, ok := errors.AsType[*parse.Error](err); ok {
 		return nil, syntaxError(name, source, syntax)
@@ -40,6 +43,35 @@ func Compile(name, source string) (proto *lua.FunctionProto, err error) {
 	}
 	r.link(proto)
 	return proto, nil
+}
+
+// nestsTooDeep spares the parser, which needs hundreds of bytes for each level, what
+// the rewriter would refuse. It counts open brackets and blocks, and operators in a row.
+func nestsTooDeep(source string) bool {
+	const limit = 4 * maxSyntaxDepth
+	if len(source) < limit {
+		return false
+	}
+	scanner, lexer := parse.NewScanner(strings.NewReader(source), ""), &parse.Lexer{}
+	open, depth := []int{0}, 0 // open holds the depth just inside each bracket
+	for depth < limit {
+		token, err := scanner.Scan(lexer)
+		if err != nil || token.Type == parse.EOF {
+			return false
+		}
+		switch inside := open[len(open)-1]; token.Type {
+		case '(', '{', '[', parse.TFunction, parse.TDo, parse.TIf, parse.TRepeat:
+			depth++
+			open = append(open, depth)
+		case ')', '}', ']', parse.TEnd, parse.TUntil:
+			open, depth = open[:max(len(open)-1, 1)], max(inside-1, 0)
+		case ',', '=', parse.TThen, parse.TWhile:
+			depth = inside
+		case '+', '-', '*', '/', '%', '^', '#', parse.TNot, parse.T2Comma:
+			depth++
+		}
+	}
+	return true
 }
 
 func syntaxError(name, source string, e *parse.Error) error {

@@ -113,7 +113,7 @@ func (d *directive) pad(prefix, body string, zeros bool) string {
 }
 
 func (d *directive) integer(prefix, digits string) string {
-	if d.precision == 0 && digits == "0" {
+	if d.precision == 0 && digits == "0" && (d.verb != 'o' || !d.has("#")) {
 		digits = ""
 	}
 	return d.pad(prefix, strings.Repeat("0", max(d.precision-len(digits), 0))+digits, d.precision < 0)

@@ -224,7 +224,7 @@ func (u *unpacker) scalar(tag uint64) lua.LValue {
 	case tag == packFloat64:
 		return lua.LNumber(math.Float64frombits(u.bits(8)))
 	case packUint8 <= tag && tag < packInt8:
-		return lua.LNumber(u.bits(1 << (tag - packUint8)))
+		return lua.LNumber(int64(u.bits(1 << (tag - packUint8)))) // Redis reads the top bit as a sign
 	case packInt8 <= tag && tag < packInt8+4:
 		size := 1 << (tag - packInt8)
 		return lua.LNumber(signExtend(u.bits(size), size))

@@ -11,6 +11,7 @@ import (
 
 const (
 	maxSyntaxDepth = 1000
+	tooDeep        = "chunk has too many syntax levels"
 	maxLocals      = 200
 	// The library searches a list for every constant, and allocates 20 kB for
 	// every function. Effort counts the steps of the first, and bounds both.
@@ -65,7 +66,7 @@ func (r *rewriter) descend(node ast.PositionHolder) (outerLine int) {
 		r.line = node.Line()
 	}
 	if r.depth++; r.depth > maxSyntaxDepth {
-		panic("chunk has too many syntax levels")
+		panic(tooDeep)
 	}
 	return outerLine
 }
