@@ -20,7 +20,7 @@ func TestHotKeysCountsEveryKindOfReadAndForgets(t *testing.T) {
 		b := newBulkhead(t, guard.BackendConfig{})
 		l := b.open(t, config{Load: newSource(100).load, Valid: func(key int) bool { return key >= 0 }})
 		assert.Empty(t, l.HotKeys(3))
-		for range 10 {
+		for range 25 {
 			for i := range 2000 {
 				for _, key := range []int{7, 7, absent, 7, 7, absent, 7, malformed, 7, absent, 10 + i%64} {
 					_, _ = l.Get(t.Context(), key)
