@@ -22,7 +22,7 @@ func (vm *VM) openBase() {
 		"pairs":    func(l *lua.LState) int { return push(l, nextPair, checkTable(l, 1), lua.LNil) },
 		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, checkTable(l, 1), lua.LNumber(0)) },
 		"rawequal": func(l *lua.LState) int { return push(l, lua.LBool(checkAny(l, 1) == checkAny(l, 2))) },
-		"rawget":   func(l *lua.LState) int { return push(l, checkTable(l, 1).RawGet(checkAny(l, 2))) },
+		"rawget":   func(l *lua.LState) int { return push(l, rawGet(checkTable(l, 1), checkAny(l, 2))) },
 		"type":     func(l *lua.LState) int { return push(l, lua.LString(checkAny(l, 1).Type().String())) },
 	})
 	vm.Set("_G", l.G.Global)
@@ -50,7 +50,7 @@ func (vm *VM) getMetatable(l *lua.LState) int {
 	if checkAny(l, 1).Type() == lua.LTString {
 		return push(l, vm.stringMeta)
 	}
-	if meta := l.GetMetatable(l.Get(1)); meta != vm.blank {
+	if meta := l.GetMetatable(l.Get(1)); meta != vm.blank && meta != vm.sparse {
 		return push(l, meta)
 	}
 	return push(l, lua.LNil)
@@ -64,7 +64,7 @@ func baseSetMetatable(l *lua.LState) int {
 	if l.GetMetaField(t, "__metatable") != lua.LNil {
 		raise(l, "cannot change a protected metatable")
 	}
-	t.Metatable = meta
+	setMetatable(l, t, meta)
 	return push(l, t)
 }
 
@@ -77,30 +77,8 @@ func baseRawSet(l *lua.LState) int {
 	return push(l, t)
 }
 
-// next is t.Next, which alone would lose its place if the array part shrank.
-func next(t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
-	if i := arrayIndex(key); i > 0 {
-		if n := slots(t); n == 0 {
-			key = lua.LNil
-		} else if i > n {
-			key = lua.LNumber(n)
-		}
-	}
-	return t.Next(key)
-}
-
-// entries yields the fields of t in the order of pairs.
-func entries(t *lua.LTable) func(yield func(key, value lua.LValue) bool) {
-	return func(yield func(key, value lua.LValue) bool) {
-		key, value := next(t, lua.LNil)
-		for key != lua.LNil && yield(key, value) {
-			key, value = next(t, key)
-		}
-	}
-}
-
 func baseNext(l *lua.LState) int {
-	key, value := next(checkTable(l, 1), l.Get(2))
+	key, value := next(l, checkTable(l, 1), l.Get(2))
 	if key == lua.LNil {
 		return push(l, key)
 	}
@@ -141,7 +119,7 @@ func baseUnpack(l *lua.LState) int {
 	}
 	n := int(last-first) + 1
 	for i := range n {
-		l.Push(t.RawGet(lua.LNumber(first + float64(i))))
+		l.Push(rawGet(t, lua.LNumber(first+float64(i))))
 	}
 	return n
 }

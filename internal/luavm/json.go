@@ -195,7 +195,7 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 	}
 	for i, before := 1.0, "["; i <= largest; i, before = i+1, "," {
 		e.add(before)
-		e.value(t.RawGet(lua.LNumber(i)), depth)
+		e.value(rawGet(t, lua.LNumber(i)), depth)
 	}
 	e.add("]")
 }
@@ -203,7 +203,7 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 func (e *jsonEncoder) object(t *lua.LTable, depth int) {
 	e.add("{")
 	before := ""
-	for key, value := range entries(t) {
+	for key, value := range entries(e.l, t) {
 		e.add(before)
 		switch key := key.(type) {
 		case lua.LString:

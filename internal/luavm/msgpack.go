@@ -123,7 +123,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 		return
 	}
 	p.length(count, packFixMap, 16, packMap16, 2)
-	for key, value := range entries(t) {
+	for key, value := range entries(p.l, t) {
 		p.value(key, depth+1)
 		p.value(value, depth+1)
 	}
@@ -133,7 +133,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 func survey(l *lua.LState, t *lua.LTable) (count int, largest float64, indexed bool) {
 	heed(l)
 	indexed = true
-	for key := range entries(t) {
+	for key := range entries(l, t) {
 		n, _ := key.(lua.LNumber)
 		count, largest = count+1, max(largest, float64(n))
 		indexed = indexed && n >= 1 && float64(n) == math.Floor(float64(n))

@@ -63,44 +63,6 @@ func opStore(l *lua.LState) int {
 	return raise(l, "loop in settable")
 }
 
-func keyProblem(key lua.LValue) string {
-	if n, ok := key.(lua.LNumber); ok && math.IsNaN(float64(n)) {
-		return "table index is NaN"
-	} else if key == lua.LNil {
-		return "table index is nil"
-	}
-	return ""
-}
-
-// arrayIndex returns key if the library keeps it in a table's array part, or else 0.
-func arrayIndex(key lua.LValue) int {
-	if n, ok := key.(lua.LNumber); ok && n >= 1 && n < lua.LNumber(lua.MaxArrayIndex) && n == lua.LNumber(int(n)) {
-		return int(n)
-	}
-	return 0
-}
-
-// rawSet stores under a valid key. It pays for the gap that an index opens, and
-// leaves no nils at the end of the array part, which would make # linear.
-func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
-	i := arrayIndex(key)
-	if i == 0 {
-		t.RawSet(key, value)
-		return
-	}
-	n := slots(t)
-	if value != lua.LNil || i < n {
-		if i > n {
-			spend(l, int64(i-n)*slotSize)
-		}
-		t.RawSetInt(i, value)
-		return
-	}
-	for ; n > 0 && (n == i || t.RawGetInt(n) == lua.LNil); n-- {
-		t.Remove(n)
-	}
-}
-
 // opKey passes on a key of a table constructor.
 func opKey(l *lua.LState) int {
 	spend(l, int64(arrayIndex(l.Get(1)))*slotSize)

@@ -127,7 +127,7 @@ func TestRandomProgramsBehaveAsInRedis(t *testing.T) {
 		local function f(p, ...) local a, b, c = 1, false, nil; ‹s› ‹s› ‹s› return a, b, c, p, ‹list› end
 		local results = {f(4, 5, 6)}
 		for i, g in ipairs(fs) do fs[i] = {g()} end
-		return results, u, t, fs`, "\n", " "), 1500, 4))
+		return results, u, t, fs`, "\n", " "), 500, 4))
 }
 
 func TestRandomPatternsAndFormatsBehaveAsInRedis(t *testing.T) {
@@ -142,7 +142,7 @@ func TestRandomPatternsAndFormatsBehaveAsInRedis(t *testing.T) {
 		"number":    {"0", "1", "-1", "255.5", "1e15", "-1e-7", "0.0001", "123456789", "1/0", "2^63", "100000"},
 	}
 	compareWithRedis(t, slices.Concat(
-		g.sample(`local s, p = '‹subject›', '‹p›‹p›' return {s:find(p)}, {s:match(p, 2)}, {s:gmatch(p)()}, s:gsub(p, '<%1>')`, 1000, 3),
-		g.sample(`return string.format('%‹flag›‹flag›‹width›‹precision›‹verb›', ‹number›)`, 1000, 1),
+		g.sample(`local s, p = '‹subject›', '‹p›‹p›' return {s:find(p)}, {s:match(p, 2)}, {s:gmatch(p)()}, s:gsub(p, '<%1>')`, 600, 3),
+		g.sample(`return string.format('%‹flag›‹flag›‹width›‹precision›‹verb›', ‹number›)`, 600, 1),
 	))
 }

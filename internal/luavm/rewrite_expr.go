@@ -47,17 +47,27 @@ func (r *rewriter) expression(expr ast.Expr) ast.Expr {
 		}
 		return at(r, e, left, right)
 	case *ast.LogicalOpExpr:
-		e.Lhs, e.Rhs = r.expression(e.Lhs), r.expression(e.Rhs)
+		e.Lhs, e.Rhs = r.tested(e.Lhs), r.expression(e.Rhs)
 	case *ast.RelationalOpExpr:
 		e.Lhs, e.Rhs = r.expression(e.Lhs), r.expression(e.Rhs)
 	case *ast.UnaryNotOpExpr:
-		e.Expr = r.expression(e.Expr)
+		e.Expr = r.tested(e.Expr)
 	case *ast.UnaryMinusOpExpr:
 		return r.unary(e, &e.Expr)
 	case *ast.UnaryLenOpExpr:
 		return r.unary(e, &e.Expr)
 	}
 	return at(r, expr)
+}
+
+// tested rewrites an operand whose truth is tested. A constant would become a
+// bare jump, which the library misreads when a loop jumps back to it.
+func (r *rewriter) tested(e ast.Expr) ast.Expr {
+	e = r.expression(e)
+	if _, constant := e.(ast.ConstExpr); constant {
+		return r.operator("values", opValues, []ast.Expr{e})
+	}
+	return e
 }
 
 func (r *rewriter) unary(e ast.Expr, operand *ast.Expr) ast.Expr {

@@ -18,7 +18,7 @@ func tableConcat(l *lua.LState) int {
 	first, last := optional(l, 3, checkInt, 1), optional(l, 4, checkInt, t.Len())
 	out := buffer{l: l}
 	for i := first; i <= last; i++ {
-		item := t.RawGet(lua.LNumber(i))
+		item := rawGet(t, lua.LNumber(i))
 		s, ok := toString(item)
 		if !ok {
 			raise(l, "invalid value (%s) at index %d in table for 'concat'", item.Type(), i)
@@ -41,12 +41,13 @@ func tableInsert(l *lua.LState) int {
 	}
 	if 1 <= position && position < end {
 		t.Insert(position, value)
+		absorb(t)
 		return 0
 	}
 	m := meter{l: l}
 	for i := end; i > position; i-- {
 		m.work(1)
-		rawSet(l, t, lua.LNumber(i), t.RawGet(lua.LNumber(i-1)))
+		rawSet(l, t, lua.LNumber(i), rawGet(t, lua.LNumber(i-1)))
 	}
 	rawSet(l, t, lua.LNumber(position), value)
 	return 0
@@ -56,7 +57,11 @@ func tableRemove(l *lua.LState) int {
 	t := checkWritable(l, 1)
 	n := t.Len()
 	if position := optional(l, 2, checkInt, n); 1 <= position && position <= n {
-		return push(l, t.Remove(position))
+		removed := t.Remove(position)
+		if isSparse(l, t) {
+			t.RawSetInt(slots(t)+1, lua.LNil)
+		}
+		return push(l, removed)
 	}
 	return 0
 }
@@ -76,7 +81,7 @@ func tableSort(l *lua.LState) int {
 	}
 	quicksort(l, items, less)
 	for i, item := range items {
-		t.RawSetInt(i+1, item)
+		rawSet(l, t, lua.LNumber(i+1), item)
 	}
 	return 0
 }
@@ -150,7 +155,7 @@ func partition(l *lua.LState, items []lua.LValue, less func(a, b lua.LValue) boo
 
 func tableMaxN(l *lua.LState) int {
 	var largest lua.LNumber
-	for key := range entries(checkTable(l, 1)) {
+	for key := range entries(l, checkTable(l, 1)) {
 		if n, ok := key.(lua.LNumber); ok {
 			largest = max(largest, n)
 		}
@@ -160,7 +165,7 @@ func tableMaxN(l *lua.LState) int {
 
 func tableForEach(l *lua.LState) int {
 	t, fn := checkTable(l, 1), checkFunction(l, 2)
-	for key, value := range entries(t) {
+	for key, value := range entries(l, t) {
 		if result := apply(l, fn, key, value); result != lua.LNil {
 			return push(l, result)
 		}

@@ -28,6 +28,7 @@ type VM struct {
 
 	frozen     map[*lua.LTable]struct{}
 	blank      *lua.LTable // the hidden metatable of frozen tables that have no other
+	sparse     *lua.LTable // the hidden metatable of sparse tables
 	stringMeta *lua.LTable // what getmetatable shows for a string
 	guard      *lua.LFunction
 	failure    *Error        // on its way from guard to protect
@@ -51,6 +52,7 @@ func New() *VM {
 	vm.guard = l.NewFunction(vm.guarded)
 	l.G.Registry.RawSetInt(1, &lua.LUserData{Value: vm, Metatable: lua.LNil})
 	vm.null, vm.coroutines = l.NewUserData(), map[*lua.LState]*coroutine{}
+	vm.sparse = vm.newLibrary(library{"__index": func(l *lua.LState) int { return push(l, l.ToTable(1).RawGetH(l.Get(2))) }})
 	vm.openBase()
 	vm.openString()
 	vm.openTable()
