@@ -1,5 +1,6 @@
-// Command seawall works on the directory of a persistent cache.
+// Command seawall serves a cache to Redis clients, and works on the directory of a persistent one.
 //
+//	seawall serve [FLAGS]          speak Redis's protocol, by default on 127.0.0.1:6379
 //	seawall check [-salvage] DIR   verify every file, or recover what can be recovered
 //	seawall dump [-raw] DIR        print the contents as JSON lines
 //
@@ -52,7 +53,7 @@ type exitError struct {
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	commands := []command{checkCommand(), dumpCommand()}
+	commands := []command{serveCommand(), checkCommand(), dumpCommand()}
 	if len(args) == 0 {
 		printOverview(stderr, commands)
 		return exitUsage
