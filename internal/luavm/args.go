@@ -72,8 +72,9 @@ func checkTable(l *lua.LState, n int) *lua.LTable {
 	return t
 }
 
-func checkWritable(l *lua.LState, n int) *lua.LTable {
-	t := checkTable(l, n)
+// checkWritable returns the first argument, a table that is not frozen.
+func checkWritable(l *lua.LState) *lua.LTable {
+	t := checkTable(l, 1)
 	if owner(l).isFrozen(t) {
 		throw(l, readOnly)
 	}

@@ -57,7 +57,7 @@ func (vm *VM) getMetatable(l *lua.LState) int {
 }
 
 func baseSetMetatable(l *lua.LState) int {
-	t, meta := checkWritable(l, 1), l.Get(2)
+	t, meta := checkWritable(l), l.Get(2)
 	if l.GetTop() < 2 || meta != lua.LNil && meta.Type() != lua.LTTable {
 		badArgument(l, 2, "nil or table expected")
 	}
@@ -69,7 +69,7 @@ func baseSetMetatable(l *lua.LState) int {
 }
 
 func baseRawSet(l *lua.LState) int {
-	t, key, value := checkWritable(l, 1), checkAny(l, 2), checkAny(l, 3)
+	t, key, value := checkWritable(l), checkAny(l, 2), checkAny(l, 3)
 	if problem := keyProblem(key); problem != "" {
 		throw(l, problem)
 	}

@@ -31,7 +31,7 @@ func tableConcat(l *lua.LState) int {
 }
 
 func tableInsert(l *lua.LState) int {
-	t, value := checkWritable(l, 1), l.Get(-1)
+	t, value := checkWritable(l), l.Get(-1)
 	end := t.Len() + 1
 	position := end
 	if l.GetTop() == 3 {
@@ -54,7 +54,7 @@ func tableInsert(l *lua.LState) int {
 }
 
 func tableRemove(l *lua.LState) int {
-	t := checkWritable(l, 1)
+	t := checkWritable(l)
 	n := t.Len()
 	if position := optional(l, 2, checkInt, n); 1 <= position && position <= n {
 		removed := t.Remove(position)
@@ -67,7 +67,7 @@ func tableRemove(l *lua.LState) int {
 }
 
 func tableSort(l *lua.LState) int {
-	t, custom, m := checkWritable(l, 1), optional(l, 2, checkFunction, nil), meter{l: l}
+	t, custom, m := checkWritable(l), optional(l, 2, checkFunction, nil), meter{l: l}
 	items := make([]lua.LValue, t.Len())
 	spend(l, int64(len(items))*slotSize)
 	for i := range items {
