@@ -41,6 +41,7 @@ type Dir struct {
 	mu          sync.Mutex // may be taken under the log's
 	closed      bool
 	saveFailure error
+	status      Status // its Changes are those before the last snapshot
 	notes       map[string][][]byte
 }
 
@@ -88,6 +89,7 @@ func (d *Dir) recover() error {
 		size:    r.snapshotSize,
 		wanted:  len(r.segments) >= maxSegmentsAtOpen,
 	}
+	d.status = Status{Logging: l.logging(), SavedAt: d.schedule.savedAt}
 	l.position, l.next, l.parent, l.head = r.position, r.next(), r.parent, r.files.highest(headExt)
 	l.durable.Store(r.position)
 	return l.start()

@@ -67,6 +67,9 @@ func (f folder) saveSnapshot(state State, h *header, cut func() error) (size uin
 // save needs the turn.
 func (d *Dir) save() error {
 	s := &d.schedule
+	d.mu.Lock()
+	d.status.Saving = true
+	d.mu.Unlock()
 	err := failed("saving a snapshot", d.replaceLog())
 	if err != nil {
 		d.log.abandonCut()
@@ -80,7 +83,30 @@ func (d *Dir) save() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.saveFailure = err
+	d.status.Saving, d.status.SavedAt, d.status.Changes = false, s.savedAt, s.saved.changes
+	if err == nil {
+		d.status.Saves++
+	}
 	return err
+}
+
+// Status describes the snapshots of a [Dir] since it was opened.
+type Status struct {
+	Logging bool      // it keeps a log too
+	Saving  bool      // a snapshot is being taken
+	Saves   int64     // that succeeded
+	SavedAt time.Time // the end of the last, or else the time of Open
+	Changes int64     // payloads appended since
+}
+
+// Status does not wait for a running snapshot.
+func (d *Dir) Status() Status {
+	d.mu.Lock()
+	status := d.status
+	d.mu.Unlock()
+	current, _, _ := d.log.status()
+	status.Changes = current.changes - status.Changes
+	return status
 }
 
 func (d *Dir) replaceLog() error {

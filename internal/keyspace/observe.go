@@ -59,7 +59,7 @@ func (h Handle) Listeners() *store.Listeners[string] { return &h.ks.listeners }
 // and in a transaction only once it commits. reason is the name of Redis's keyspace event, such as "hset". Close reports
 // the end of a collection that was emptied.
 func (k *Key) Notify(reason string) {
-	if k.ks.heard() || len(*k.ks.linesOf(k.hash)) > 0 {
+	if k.shard.CountChange(); k.ks.heard() || len(*k.ks.linesOf(k.hash)) > 0 {
 		k.notify(reason)
 	}
 }

@@ -30,6 +30,7 @@ func (sh *Shard) check() (ledger, error) {
 	defer sh.mu.Unlock()
 	sp, s := sh.space, sh.space.store
 	var entries, queued Usage
+	var timed uint32
 	for h := range sh.All {
 		switch {
 		case sh.Find(sp.layout.Hash(h), func(other *Header) bool { return other == h }) == nil:
@@ -39,6 +40,9 @@ func (sh *Shard) check() (ledger, error) {
 		case sp.layout.Due(h) < sh.due.Load():
 			return ledger{}, fmt.Errorf("entry %p is due before the next sweep", h)
 		}
+		if h.Deadline() != Never {
+			timed++
+		}
 		size := Usage{1, sp.layout.Size(h)}
 		if entries = entries.plus(size); h.mark.Queued() {
 			queued = queued.plus(size)
@@ -46,6 +50,9 @@ func (sh *Shard) check() (ledger, error) {
 	}
 	if entries != sh.entries || queued != sh.queued || entries.Keys != int64(sh.Len()) {
 		return ledger{}, fmt.Errorf("it has %v entries and %v queued, but counts %v and %v", entries, queued, sh.entries, sh.queued)
+	}
+	if timed != sh.timed {
+		return ledger{}, fmt.Errorf("%d entries have a deadline, but it counts %d", timed, sh.timed)
 	}
 	if sp.yields {
 		entries = entries.minus(queued)

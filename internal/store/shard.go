@@ -19,11 +19,14 @@ type Shard struct {
 	table table.Table[Header]
 
 	mu        sync.Mutex
-	dirty     bool // the accounts differ from what was published
+	dirty     bool   // the accounts differ from what was published
+	changes   uint32 // see CountChange
 	entries   Usage
 	evictions int64
 
 	expiries int64
+	timed    uint32 // entries with a deadline
+	carries  uint32 // the high half of changes, for which the line above has no room
 	queued   Usage
 	ledger   ledger
 	queue    evict.Queue // nil unless the space has queues
@@ -34,7 +37,6 @@ type Shard struct {
 	rank      atomic.Int64
 
 	capture *capture // set while a snapshot has yet to finish the shard
-	_       [8]byte
 }
 
 func (sh *Shard) init(sp *Space) {
@@ -89,6 +91,7 @@ func (sh *Shard) Insert(hash uint64, h *Header, size int64) {
 	sh.table.Insert(hash, h, due)
 	sh.noteDue(due)
 	sh.entries = sh.entries.plus(Usage{1, size})
+	sh.countTimed(Never, h.Deadline())
 	sh.dirty = true
 	if sh.evictable(h, h.Deadline()) {
 		sh.enqueue(hash, h, size)
@@ -116,7 +119,7 @@ func (sh *Shard) SetDeadline(hash uint64, h *Header, deadline int64) {
 // retime follows a change of deadline, which can also move the entry into eviction's reach or out of it.
 func (sh *Shard) retime(hash uint64, h *Header, old, size int64) {
 	deadline := h.Deadline()
-	if deadline < old {
+	if sh.countTimed(old, deadline); deadline < old {
 		sh.Hasten(hash, h, deadline)
 	}
 	switch was := h.mark.Queued(); {
@@ -125,6 +128,21 @@ func (sh *Shard) retime(hash uint64, h *Header, old, size int64) {
 	case was && deadline != old && sh.space.store.config.Policy == evict.VolatileTTL:
 		sh.queue.Retime(hash, &h.mark, old, deadline)
 		sh.dirty = true
+	}
+}
+
+func (sh *Shard) countTimed(old, deadline int64) {
+	if old == Never && deadline != Never {
+		sh.timed++
+	} else if old != Never && deadline == Never {
+		sh.timed--
+	}
+}
+
+// CountChange adds one to [Stats.Changes].
+func (sh *Shard) CountChange() {
+	if sh.changes++; sh.changes == 0 {
+		sh.carries++
 	}
 }
 
@@ -174,6 +192,7 @@ func (sh *Shard) Remove(hash uint64, h *Header, size int64) {
 	}
 	sh.table.Remove(hash, h)
 	sh.entries = sh.entries.minus(Usage{1, size})
+	sh.countTimed(h.Deadline(), Never)
 	sh.dirty = true
 }
 
@@ -194,7 +213,7 @@ func (sh *Shard) Clear() {
 		sh.queue.Discard()
 	}
 	sh.reset()
-	sh.entries, sh.queued, sh.dirty = Usage{}, Usage{}, true
+	sh.entries, sh.queued, sh.timed, sh.dirty = Usage{}, Usage{}, 0, true
 }
 
 func (sh *Shard) evictable(h *Header, deadline int64) bool {

@@ -213,8 +213,20 @@ func (sp *Space) Scan(cursor uint64, count int, held bool, visit func(*Header)) 
 // Stats is a space's figures.
 type Stats struct {
 	Entries                           Usage // with expired entries that the sweep has not reached
+	Timed                             int64 // of the entries, those with a deadline
+	Changes                           int64 // that the owner has counted
 	IndexBytes                        int64
 	Hits, Misses, Evictions, Expiries int64
+}
+
+// Add counts a locked shard.
+func (s *Stats) Add(sh *Shard) {
+	s.Entries = s.Entries.plus(sh.entries)
+	s.Timed += int64(sh.timed)
+	s.Changes += int64(sh.carries)<<32 | int64(sh.changes)
+	s.IndexBytes += sh.indexBytes()
+	s.Evictions += sh.evictions
+	s.Expiries += sh.expiries
 }
 
 // Stats adds up the shards, one after the other.
@@ -225,10 +237,7 @@ func (sp *Space) Stats() (Stats, error) {
 		if err := sh.Lock(); err != nil {
 			return Stats{}, err
 		}
-		stats.Entries = stats.Entries.plus(sh.entries)
-		stats.IndexBytes += sh.indexBytes()
-		stats.Evictions += sh.evictions
-		stats.Expiries += sh.expiries
+		stats.Add(sh)
 		sh.Unlock()
 	}
 	return stats, nil

@@ -67,6 +67,7 @@ type Store struct {
 	tracker *evict.Tracker
 	alarm   *expire.Alarm
 	journal Journal
+	work    *Work
 	paused  atomic.Bool              // a log is being replayed
 	spaces  atomic.Pointer[[]*Space] // replaced under mu, never changed
 
@@ -108,6 +109,9 @@ func (s *Store) Clock() expire.Clock { return s.config.Clock }
 
 // Logger returns the user's logger.
 func (s *Store) Logger() *slog.Logger { return s.config.Logger }
+
+// Policy returns the cache's eviction policy.
+func (s *Store) Policy() evict.Policy { return s.config.Policy }
 
 // Limits returns the cache's limits; a zero field is no limit.
 func (s *Store) Limits() Usage { return s.config.Limits }

@@ -1,0 +1,47 @@
+package keyspace
+
+import "github.com/seawall/seawall/internal/store"
+
+// Stats are a database's figures.
+type Stats struct {
+	store.Stats
+	Awaited int64 // keys that a call is blocked on
+	Eager   int64 // of those, the ones whose deletion ends a wait
+}
+
+// Stats returns the figures of every database, in time that does not follow the number of keys. A transaction must be
+// one that can select them.
+func (h Handle) Stats() (all [Databases]Stats, err error) {
+	for _, db := range h.Opened() {
+		if h, err = h.Select(db); err != nil {
+			return all, err
+		}
+		stats, shard := &all[db], 0
+		stats.Hits, stats.Misses = h.ks.space.Hits.Load(), h.ks.space.Misses.Load()
+		err = h.eachShard(func(sh *store.Shard) {
+			stats.Add(sh)
+			for _, l := range h.ks.lines[shard] {
+				stats.Awaited += int64(min(len(l.waiters), 1))
+				stats.Eager += int64(min(l.eager, 1))
+			}
+			shard++
+		})
+		if err != nil {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+// Journal returns where the changes go, or nil.
+func (h Handle) Journal() store.Journal { return h.ks.space.Journal() }
+
+// Size returns the bytes charged for a key and its value, or 0 if it is missing. It does not count as a use.
+func (h Handle) Size(key string) (size int64, err error) {
+	var k Key
+	if err := k.Open(h, key, Peek); err != nil {
+		return 0, err
+	}
+	defer k.Close(&err)
+	return sizeOf(k.entry), nil
+}
