@@ -33,6 +33,7 @@ type conn struct {
 	multi         transaction
 	subscriptions subscriptions
 	streak        streak
+	follower      *follower // nil unless it tracks keys; others may read it under the tracker's lock
 
 	// These are safe for any goroutine.
 	out         outbox
@@ -42,8 +43,9 @@ type conn struct {
 	db          atomic.Int32
 	queued      atomic.Int32 // commands since MULTI, or -1
 
-	mu   sync.Mutex
-	name string
+	mu     sync.Mutex
+	name   string
+	labels labels
 }
 
 // replyMode is what CLIENT REPLY chose.
@@ -101,6 +103,7 @@ func (c *conn) serve() {
 
 // runBatch runs the requests that have arrived whole, and sends their replies.
 func (c *conn) runBatch() {
+	c.server.tracker.flush()
 	c.holdPushes()
 	c.call.Reply.Limit = c.server.limits.reply()
 	c.streak.since = c.server.uptime()
@@ -129,6 +132,7 @@ func (c *conn) runBatch() {
 func (c *conn) release() {
 	c.kill()
 	c.subscriptions.close()
+	c.server.tracker.unfollow(c)
 	c.endTransaction()
 	c.endWait()
 	c.awaitReader()

@@ -38,6 +38,7 @@ func (c *conn) handle(args []string) {
 		c.run(cmd, args)
 	}
 
+	c.endCaching(args)
 	if c.replies != repliesOn && !c.confirmed {
 		reply.Buf = reply.Buf[:start]
 	}
@@ -112,7 +113,7 @@ func (c *conn) run(cmd *command.Command, args []string) {
 	c.beginCall(cmd)
 	if c.onlyListens() && cmd.Name == "ping" && len(args) <= 2 {
 		c.pong(args)
-	} else if cmd.Do(&c.call, args) != nil {
+	} else if c.do(cmd, args) != nil {
 		c.countFailure(cmd)
 	}
 	c.endCall(cmd)

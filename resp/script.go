@@ -18,7 +18,8 @@ func isScripting(cmd *command.Command) bool {
 }
 
 // observeScript counts a command that a script has called.
-func (s *Server) observeScript(cmd *command.Command, _ []string, elapsed time.Duration, err error) {
+func (s *Server) observeScript(cmd *command.Command, args []string, elapsed time.Duration, err error) {
+	s.tracker.observeScript(cmd, args)
 	counters := &s.stats.commands[cmd.Index()]
 	counters.calls.Add(1)
 	counters.nanos.Add(int64(elapsed))

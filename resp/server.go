@@ -32,6 +32,10 @@ type Server struct {
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
 	notifier notifier
+	tracker  tracker
+	config   config
+	saver    saver
+	info     infoState
 	scripts  *scripting.Engine
 
 	closing chan struct{}
@@ -75,6 +79,7 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		sessionCommands,
 		multiCommands,
 		subscribeCommands,
+		s.adminCommands(),
 		s.scripts.Commands(),
 	)...)
 	s.stats.commands = make([]commandStats, s.table.Len())
@@ -261,5 +266,6 @@ func (s *Server) stop() {
 	}
 	s.killScript()
 	s.running.Wait()
+	s.tracker.announcer.Wait()
 	s.notifier.set(0)
 }

@@ -155,6 +155,7 @@ func (c *conn) reset([]string) error {
 	c.subscriptions.close()
 	c.setRESP3(false)
 	c.setName("")
+	c.resetClient()
 	c.call.DB, c.replies, c.authenticated = c.server.cache.Commands, repliesOn, c.server.password.Load() == nil
 	c.call.Reply.Simple("RESET")
 	return nil
