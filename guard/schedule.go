@@ -28,7 +28,7 @@ const nestingRoom = 1024
 type schedule struct {
 	running   int
 	lending   int                // of the running jobs, those that wait for another
-	landing int // of the running jobs, those whose function has returned; only counted for a short queue
+	landing   int                // of the running jobs, those whose function has returned; only counted for a short queue
 	queues    [classes]list.List // of *job
 	returning list.List          // of comeback
 }
@@ -110,9 +110,7 @@ func (b *Backend) withdraw(j *job) bool {
 	return b.dequeue(j)
 }
 
-// promote notes that a caller now waits for a job that may be in the background.
-func (b *Backend) promote(j *job) { b.raise(j, caller) }
-
+// raise moves a queued job up, now that a caller or another job waits for it.
 func (b *Backend) raise(j *job, to class) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -53,7 +53,8 @@ func (l *Loader[K, V]) Warm(ctx context.Context, keys iter.Seq2[K, error], optio
 	defer w.stop(nil)
 
 	unlisted := w.feed(keys)
-	for w.underWay > 0 && w.collect() {
+	for w.underWay > 0 && w.ctx.Err() == nil {
+		w.collect()
 	}
 	if w.ctx.Err() != nil {
 		unlisted = cmp.Or(ctx.Err(), context.Cause(w.ctx))

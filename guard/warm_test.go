@@ -118,7 +118,9 @@ func TestWarm(t *testing.T) {
 		l := open(t, config{Load: newTurnstile().load})
 		assert.ErrorIs(t, l.Warm(t.Context(), nil, guard.WarmOptions{}), seawall.ErrInvalid)
 		assert.ErrorIs(t, l.Warm(t.Context(), countTo(1, nil), guard.WarmOptions{Concurrency: -1}), seawall.ErrInvalid)
-		defer meanwhile(func() { assert.ErrorIs(t, l.Warm(t.Context(), countTo(1e9, nil), guard.WarmOptions{}), guard.ErrClosed) })()
+		defer meanwhile(func() {
+			assert.ErrorIs(t, l.Warm(t.Context(), countTo(1e9, nil), guard.WarmOptions{}), guard.ErrClosed)
+		})()
 		require.NoError(t, l.Close())
 	})
 }
