@@ -125,6 +125,9 @@ func (c *conn) read(buf []byte) (int, error) {
 			return n, err
 		}
 	}
+	if c.direct != nil {
+		return c.direct.read(buf)
+	}
 	return c.socket.Read(buf)
 }
 
