@@ -42,6 +42,7 @@ func Compile(name, source string) (proto *lua.FunctionProto, err error) {
 		return nil, fmt.Errorf("%s:%d: %s", name, r.siteAt(refusal.Line).line, refusal.Message)
 	}
 	r.link(proto)
+	proto.IsVarArg &^= lua.VarArgNeedsArg // or every run would build a table that a chunk cannot name
 	return proto, nil
 }
 
