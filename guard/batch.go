@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // BatchError is the error of a read of several keys of which some failed. [errors.Is] and [errors.As] look at every cause.
@@ -15,16 +16,15 @@ type BatchError[K comparable] struct {
 
 func (e *BatchError[K]) Error() string {
 	const named = 3
-	var text string
-	shown := 0
+	parts := []string{fmt.Sprintf("seawall: %d of the keys failed", len(e.Failed))}
 	for key, err := range e.Failed {
-		if shown++; shown > named {
-			text += "; ..."
+		if len(parts) > named {
+			parts = append(parts, "...")
 			break
 		}
-		text += fmt.Sprintf("; %v: %v", key, err)
+		parts = append(parts, fmt.Sprintf("%v: %v", key, err))
 	}
-	return fmt.Sprintf("seawall: %d of the keys failed%s", len(e.Failed), text)
+	return strings.Join(parts, "; ")
 }
 
 // Unwrap returns the causes, one for each key.

@@ -17,23 +17,24 @@ type call[K comparable, V any] struct {
 	job
 	loader *Loader[K, V]
 	began  int64
-	ending atomic.Bool
 
 	// Fixed by the time of the last release.
 	first  flight[K, V] // the others follow by mate
 	last   *flight[K, V]
 	size   int
+	values context.Context // what Context returned, or nil
 	batch  bool            // it goes to LoadMany
 	spread bool            // its values' lifetimes are drawn from a wide range
-	values context.Context // what Context returned, or nil
+
+	ending atomic.Bool
 
 	// Written before the source is called. The source sees every change that was committed by then.
 	calledAt, epoch int64
 
 	state     sync.Mutex // comes after a stripe's lock and before the backend's
-	holds     int
-	waiters   int
-	refreshes int
+	holds     int32
+	waiters   int32
+	refreshes int32
 	rank      class
 	stopped   error // why it must not be submitted, or was withdrawn
 }
@@ -50,7 +51,8 @@ func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
 
 // flights yields the call's flights.
 func (c *call[K, V]) flights(yield func(*flight[K, V]) bool) {
-	for f := &c.first; f != nil && yield(f); f = f.mate {
+	for f := &c.first; f != nil && yield(f); {
+		f = f.mate
 	}
 }
 
@@ -152,7 +154,7 @@ func (c *call[K, V]) fail(cause error) bool {
 		c.loader.counts.failures.Inc()
 		c.backend.report(&c.job, failure)
 	}
-	c.finish(cause, nil)
+	c.finish(cause, nil, c.loader.store.Now())
 	return true
 }
 
@@ -170,7 +172,11 @@ func (c *call[K, V]) refuse(err error) {
 // land ends the call with the source's answer: an error, or an arrival for each flight.
 func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
 	l := c.loader
-	if l.store.Now() >= c.deadline { // the watchdog is late, as after the process was frozen
+	now := l.store.Now()
+	if quick := now == c.began; l.quick.Load() != quick {
+		l.quick.Store(quick)
+	}
+	if now >= c.deadline { // the watchdog is late, as after the process was frozen
 		if c.fail(errTimeout) {
 			c.announce()
 		}
@@ -183,17 +189,17 @@ func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
 		l.counts.failures.Inc()
 	}
 	c.backend.report(&c.job, outcome(err == nil || isPermanent(err)))
-	c.finish(err, arrivals)
+	c.finish(err, arrivals, now)
 	c.announce()
 }
 
-func (c *call[K, V]) finish(err error, arrivals []arrival[K, V]) {
+func (c *call[K, V]) finish(err error, arrivals []arrival[K, V], now int64) {
 	i := 0
 	for f := range c.flights {
 		if err != nil {
-			f.fail(err)
+			f.fail(err, now)
 		} else {
-			if f.land(&arrivals[i]); f.overtaken {
+			if f.land(&arrivals[i], now); f.overtaken {
 				c.loader.pins.review(f.key)
 			}
 			i++

@@ -48,12 +48,11 @@ func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
 }
 
 // land stores the source's answer, unless something overtook the flight.
-func (f *flight[K, V]) land(a *arrival[K, V]) {
+func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 	c, l := f.call, f.call.loader
 	s := l.stripe(f.hash)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := l.store.Now()
 	f.value, f.absent = a.value, a.absent
 	f.until = l.lag.until(c.calledAt, f.hash, a.marks)
 	f.overtaken = l.tagging.overtook(c.epoch, a.marks)
@@ -76,7 +75,7 @@ func (f *flight[K, V]) land(a *arrival[K, V]) {
 	s.remove(f)
 }
 
-func (f *flight[K, V]) fail(err error) {
+func (f *flight[K, V]) fail(err error, now int64) {
 	l := f.call.loader
 	permanent, abandoned := isPermanent(err), errors.Is(err, errAbandoned)
 	s := l.stripe(f.hash)
@@ -87,7 +86,7 @@ func (f *flight[K, V]) fail(err error) {
 	case permanent:
 		_ = l.erase(f.hash, f.key) // fails only when the tables are closed
 	default:
-		l.postpone(f.hash, f.key, l.store.Now())
+		l.postpone(f.hash, f.key, now)
 	}
 	s.remove(f)
 }

@@ -24,7 +24,9 @@ func (c *call[K, V]) run() {
 	if c.size > 1 {
 		arrivals = make([]arrival[K, V], c.size)
 	}
-	c.calledAt, c.epoch = l.store.Now(), l.tagging.current()
+	if c.epoch = l.tagging.current(); l.lag != nil {
+		c.calledAt = l.store.Now()
+	}
 	if err = c.askSource(arrivals); err == nil {
 		c.prepare(arrivals)
 	}
