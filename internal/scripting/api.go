@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-
-	"github.com/seawall/seawall/internal/keyspace"
 )
 
 // logLevels are by Redis's numbers.
@@ -71,7 +69,10 @@ func (m *machine) log(l *lua.LState) int {
 	for i := range words {
 		words[i] = stringOf(l.Get(i + 2))
 	}
-	keyspace.Handle(m.call.DB).Store().Logger().Log(m.watchdog.Context, logLevels[level], strings.Join(words, " "), "script", m.job.name)
+	_ = m.store().RunHolding(func() error { // the handler is the user's
+		m.store().Logger().Log(m.watchdog.Context, logLevels[level], strings.Join(words, " "), "script", m.job.name)
+		return nil
+	})
 	return 0
 }
 
@@ -98,7 +99,7 @@ func (m *machine) checkCommand(l *lua.LState) int {
 	args, err := commandWords(l)
 	if err != nil {
 		return raise(l, err.Error())
-	} else if !m.exists(args) {
+	} else if m.host.table.Named(args) == nil {
 		return raise(l, "ERR Invalid command passed to redis.acl_check_cmd()")
 	}
 	return give(l, lua.LTrue)

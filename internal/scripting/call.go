@@ -2,8 +2,6 @@ package scripting
 
 import (
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -23,9 +21,14 @@ func (m *machine) redisCall(l *lua.LState) int {
 
 // redisPCall is redis.pcall.
 func (m *machine) redisPCall(l *lua.LState) int {
-	m.call.Reply.Buf = m.call.Reply.Buf[:0]
+	r := &m.call.Reply
+	r.Buf, r.Limit, r.Overflow = r.Buf[:0], maxReplyBytes, false
 	err := m.do(l)
-	reply := string(m.call.Reply.Buf)
+	if r.Overflow {
+		r.Buf, err = r.Buf[:0], errs.ErrTooLarge
+		r.Error("ERR The command's reply is too large for a script")
+	}
+	reply := string(r.Buf)
 	if m.failed = err != nil; m.failed {
 		if _, inWords := errors.AsType[command.Error](err); inWords {
 			err = errs.ErrInvalid
@@ -33,7 +36,7 @@ func (m *machine) redisPCall(l *lua.LState) int {
 		t, _ := CutToken(reply)
 		m.refusal = Error{t.Text, err}
 	}
-	v, _ := toLua(l, reply, m.call.Reply.RESP3)
+	v, _ := toLua(l, reply, r.RESP3)
 	l.Push(v)
 	return 1
 }
@@ -49,16 +52,22 @@ func (m *machine) do(l *lua.LState) error {
 		m.call.Reply.Error(err.Error())
 		return err
 	}
+	m.watchdog.steps -= stepsPerCommand
+	if m.host.observe == nil {
+		return m.execute(c, args)
+	}
 	started := nanotime()
-	err = c.Do(&m.call, args)
-	elapsed := time.Duration(nanotime() - started)
-	if m.host.observe != nil {
-		m.host.observe(c, args, elapsed, err)
-	}
-	if elapsed > noticeAfter {
-		m.watchdog.steps = 0
-	}
+	err = m.execute(c, args)
+	m.host.observe(c, args, time.Duration(nanotime()-started), err)
 	return err
+}
+
+func (m *machine) execute(c *command.Command, args []string) error {
+	if c.Flags&command.WholeKeyspace == 0 {
+		return c.Do(&m.call, args)
+	}
+	// If one of the server's commands goes round the transaction, it must fail rather than wait for it.
+	return m.store().RunHolding(func() error { return c.Do(&m.call, args) })
 }
 
 func commandWords(l *lua.LState) ([]string, error) {
@@ -84,7 +93,7 @@ func commandWords(l *lua.LState) ([]string, error) {
 func (m *machine) admit(args []string) (*command.Command, error) {
 	c, err := m.host.table.Find(args)
 	switch {
-	case err != nil && !m.exists(args):
+	case err != nil && m.host.table.Named(args) == nil:
 		return nil, command.Error("ERR Unknown Redis command called from script")
 	case err != nil:
 		return nil, command.Error("ERR Wrong number of args calling Redis command from script")
@@ -94,15 +103,6 @@ func (m *machine) admit(args []string) (*command.Command, error) {
 		return nil, command.Error("ERR Write commands are not allowed from read-only scripts.")
 	}
 	return c, nil
-}
-
-// exists reports whether args name a command or subcommand, whatever their number.
-func (m *machine) exists(args []string) bool {
-	c := m.host.table.Lookup(args[0])
-	if c == nil || len(c.Subcommands) == 0 || len(args) == 1 {
-		return c != nil
-	}
-	return slices.ContainsFunc(c.Subcommands, func(sub command.Command) bool { return strings.EqualFold(sub.Name, c.Name+"|"+args[1]) })
 }
 
 // hasEffects reports whether Redis counts a command as a write in a script.

@@ -62,8 +62,9 @@ func toLua(l *lua.LState, replies string, resp3 bool) (v lua.LValue, rest string
 	return lua.LFalse, rest
 }
 
-func stringsToLua(l *lua.LState, all []string) *lua.LTable {
-	t := l.CreateTable(len(all), 0)
+// fill makes t a new list of strings, and returns it.
+func fill(l *lua.LState, t *lua.LTable, all []string) *lua.LTable {
+	*t = *l.CreateTable(len(all), 0)
 	for i, s := range all {
 		t.RawSetInt(i+1, lua.LString(s))
 	}
@@ -107,7 +108,7 @@ func (e *encoder) encode(result lua.LValue) error {
 
 // full reports whether the reply is out of bounds, or would be with so many more bytes. That is final.
 func (e *encoder) full(more int) bool {
-	if more > maxReplyBytes-(len(e.Buf)-e.start) {
+	if e.Overflow || more > maxReplyBytes-(len(e.Buf)-e.start) {
 		e.values = maxReplyValues + 1
 	}
 	return e.values > maxReplyValues
@@ -212,6 +213,9 @@ func verbatimOf(t *lua.LTable) (format, text string, ok bool) {
 }
 
 func (e *encoder) verbatim(format, text string) {
+	if e.full(len(text)) {
+		return
+	}
 	if e.Verbatim(text); e.RESP3 {
 		const blank = "   "
 		copy(e.Buf[len(e.Buf)-len(text)-len("txt:\r\n"):], (cString(format) + blank)[:len(blank)])

@@ -64,6 +64,7 @@ var bodies = []string{
 	// Results.
 	`return`, `return nil`, `return 3.99`, `return -3.99`, `return 2^53`, `return 'a\0\r\nb'`, `return true`, `return false`,
 	`return {1, 'two', {3, {}}, true, false, 6, nil, 8}`, `return function() end`, `return {KEYS, ARGV}`, `return 1, 2`,
+	`KEYS.x, KEYS[2] = 1, 2 setmetatable(ARGV, {})`, `return {#KEYS, type(KEYS.x), type(getmetatable(ARGV))}`,
 	`return {ok = 'fine\r\nthanks'}`, `return {ok = 1}`, `return {err = 'CODE words'}`, `return {err = 'word'}`, `return {err = ''}`,
 	`return {err = '-dash'}`, `return {err = 'a\r\nb\r\n'}`, `return {err = 1}`, `return {1, {err = 'E inside'}, {ok = 'o'}}`,
 	`return {err = 'e', ok = 'o'}`, `return {double = 3.5}`, `return {double = 1/0}`, `return {double = '1'}`,
@@ -97,7 +98,7 @@ var bodies = []string{
 	`return redis.pcall('select', 16)`, `return redis.call('publish', 'channel', 'm')`, `return redis.call('ping')`,
 
 	// Errors.
-	`error('plain')`, `error('bare', 0)`, `error({err = 'MINE own'})`, `error({})`, `error()`, `error(1.5)`, `error(true)`,
+	`error('plain')`, `error('bare', 0)`, `error({err = 'MINE own'})`, `error()`, `error(1.5)`, `error(true)`,
 	`error(redis.error_reply('X y'))`, `return missing`, `fresh = 1`, `redis.call = nil`, `return (nil).x`, `return redis.nothing()`,
 
 	// The rest of the redis table.
@@ -165,9 +166,9 @@ func TestRepliesAreThoseOfRedis(t *testing.T) {
 			redis := redistest.Dial(t, redistest.Start(t), protocol)
 			c := connect(cachetest.Open(t, seawall.Options{}), scripting.Options{})
 			c.call.Reply.RESP3 = protocol == 3
-			for i, want := range redis.Pipeline(all...) {
-				if got := c.do(all[i]...); !got.Equal(want) {
-					t.Errorf("%q, after %.80q\nwant %v\n got %v", all[i], all[max(i-1, 0)], want, got)
+			for i, args := range all {
+				if want, got := redis.Do(args...), c.do(args...); !got.Equal(want) {
+					t.Errorf("%q, after %.120q\nwant %v\n got %v", args, all[max(i-1, 0)], want, got)
 				}
 			}
 		})

@@ -34,6 +34,8 @@ func Compile(source string) (p *Program, err error) {
 	if p.proto, err = luavm.Compile("user_script", body); err != nil {
 		return nil, &Error{"ERR Error compiling script (new function): " + err.Error(), errs.ErrInvalid}
 	}
+	// A chunk has no table named arg, but the library would build one for each call.
+	p.proto.IsVarArg &^= lua.VarArgNeedsArg
 	return p, nil
 }
 

@@ -1,13 +1,16 @@
 package scripting
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/glob"
 	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/rdb"
 	"github.com/seawall/seawall/types"
 )
 
@@ -104,7 +107,7 @@ func (e *Engine) functionDump(c *command.Call) error {
 		for _, lib := range libraries.sorted() {
 			sources = append(sources, lib.source)
 		}
-		c.Reply.Bulk(dumpLibraries(sources))
+		c.Reply.Bulk(rdb.EncodeLibraries(sources))
 	})
 }
 
@@ -118,8 +121,10 @@ func (e *Engine) functionRestore(c *command.Call) error {
 	if policy != "append" && policy != "replace" && policy != "flush" {
 		return command.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
 	}
-	sources, err := readLibraries(c.Args[2])
-	if err != nil {
+	sources, err := rdb.DecodeLibraries(c.Args[2])
+	if errors.Is(err, errs.ErrChecksum) {
+		return command.Error("ERR DUMP payload version or checksum are wrong")
+	} else if err != nil {
 		return err
 	}
 	c.Reply.OK()

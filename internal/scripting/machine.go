@@ -12,13 +12,16 @@ import (
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/luavm"
+	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/types"
 )
 
 // A machine is an interpreter with the redis table, for scripts or for functions. It runs one job at a time.
 type machine struct {
-	vm       *luavm.VM
-	watchdog watchdog
+	vm         *luavm.VM
+	watchdog   watchdog
+	keys, args lua.LTable     // KEYS and ARGV, which are refilled in place
+	chunk      *lua.LFunction // of the last script
 
 	job     job
 	host    *host
@@ -39,6 +42,10 @@ func newMachine(k kind) *machine {
 	m := &machine{vm: luavm.New(), watchdog: watchdog{Context: context.Background()}}
 	m.vm.Define("redis", m.api(k))
 	m.vm.Seal()
+	if k == evalKind {
+		m.vm.Set("KEYS", &m.keys)
+		m.vm.Set("ARGV", &m.args)
+	}
 	m.vm.L.SetContext(&m.watchdog)
 	return m
 }
@@ -60,18 +67,21 @@ func transact(c *command.Call, fn func(db keyspace.Handle) (failure, abort error
 
 func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program, keys, args []string, readOnly bool) (failure, abort error) {
 	l := m.vm.L
-	m.vm.Set("KEYS", stringsToLua(l, keys))
-	m.vm.Set("ARGV", stringsToLua(l, args))
+	fill(l, &m.keys, keys)
+	fill(l, &m.args, args)
+	if m.chunk == nil || m.chunk.Proto != p.proto || m.chunk.Env != l.Env {
+		m.chunk = l.NewFunctionFromProto(p.proto)
+	}
 	j := job{evalKind, p.sha, c.Args, readOnly || p.flags&noWrites != 0}
-	failure, abort = m.run(h, c, db, j, l.NewFunctionFromProto(p.proto))
-	m.vm.Set("KEYS", lua.LNil)
-	m.vm.Set("ARGV", lua.LNil)
+	failure, abort = m.run(h, c, db, j, m.chunk)
+	m.keys, m.args = lua.LTable{}, lua.LTable{}
 	return failure, abort
 }
 
 func (m *machine) fcall(h *host, c *command.Call, db keyspace.Handle, f *function, keys, args []string) (failure, abort error) {
 	j := job{functionKind, f.name, c.Args, f.flags&noWrites != 0}
-	return m.run(h, c, db, j, f.callback, stringsToLua(m.vm.L, keys), stringsToLua(m.vm.L, args))
+	tables := new([2]lua.LTable) // a function can keep them
+	return m.run(h, c, db, j, f.callback, fill(m.vm.L, &tables[0], keys), fill(m.vm.L, &tables[1], args))
 }
 
 // run calls fn, and replies to c with the result.
@@ -107,6 +117,8 @@ func (m *machine) protected(fn *lua.LFunction, args ...lua.LValue) (result lua.L
 	}
 	return result, raised
 }
+
+func (m *machine) store() *store.Store { return keyspace.Handle(m.call.DB).Store() }
 
 // located adds the place of an error to its text.
 func (m *machine) located(text string, raised *luavm.Error) string {

@@ -1,6 +1,7 @@
 package scripting
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -15,8 +16,11 @@ import (
 //go:linkname nanotime runtime.nanotime
 func nanotime() int64
 
-// stepsPerCheck is how many instructions run between two looks at the clock.
-const stepsPerCheck = 128
+// The clock is read once in so many steps. An instruction is one step, and a command half of them.
+const (
+	stepsPerCheck   = 128
+	stepsPerCommand = stepsPerCheck / 2
+)
 
 // A watchdog is the context of an interpreter, which asks for Done before each instruction. It needs no timer and no
 // goroutine: the script itself looks at the clock. Once it has stopped a script, every instruction fails, so pcall
@@ -28,14 +32,14 @@ type watchdog struct {
 	job     *job
 	limit   time.Duration
 	status  *status
-	started int64
+	started int64    // 0 until the first check, which a short script never reaches
 	steps   int      // until the next check
 	slow    *slowRun // once the status knows of this run
 	stopped *Error
 }
 
 func (w *watchdog) start(j *job, limit time.Duration, s *status) {
-	w.job, w.limit, w.status, w.started, w.steps, w.stopped = j, limit, s, nanotime(), stepsPerCheck, nil
+	w.job, w.limit, w.status, w.started, w.steps, w.stopped = j, limit, s, 0, stepsPerCheck, nil
 }
 
 func (w *watchdog) finish() {
@@ -65,7 +69,9 @@ func (w *watchdog) Err() error {
 
 // check reports whether the script must stop.
 func (w *watchdog) check() bool {
-	elapsed := time.Duration(nanotime() - w.started)
+	now := nanotime()
+	w.started = cmp.Or(w.started, now)
+	elapsed := time.Duration(now - w.started)
 	switch {
 	case w.stopped != nil:
 	case elapsed > w.limit:
