@@ -131,7 +131,7 @@ func TestTurnsAlternateAndReverse(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a", "b", "b", "a", "a", "b"}, order)
-	assert.Equal(t, result{[]float64{1, 4, 5}, tally{Ops: 30, Misses: 3}}, scored["a"])
+	assert.Equal(t, result{figures: []float64{1, 4, 5}, tally: tally{Ops: 30, Misses: 3}}, scored["a"])
 }
 
 func TestAWrongValueFailsTheRow(t *testing.T) {
