@@ -28,7 +28,7 @@ func families() []family {
 		{"string", stringGenerators}, {"key", keyGenerators}, {"hash", hashGenerators}, {"set", setGenerators},
 		{"list", listGenerators}, {"sort", sortGenerators}, {"zset", zsetGenerators}, {"geo", geoGenerators},
 		{"hll", hllGenerators}, {"bitmap", bitmapGenerators}, {"stream", streamGenerators}, {"pubsub", pubsubGenerators},
-		{"connection", connectionGenerators},
+		{"connection", connectionGenerators}, {"dump", dumpGenerators},
 	}
 }
 

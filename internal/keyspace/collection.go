@@ -111,22 +111,26 @@ func (k *Key) settle(failed bool) {
 
 // Store replaces whatever the key holds, and its TTL, with a collection that was built in a Cell of its own, and
 // reports that with Notify. An empty one deletes the key. The key must have been opened with Open.
-func (k *Key) Store(kind cell.Kind, c *cell.Cell, reason string) (err error) {
-	switch {
-	case c.Empty():
+func (k *Key) Store(kind cell.Kind, c *cell.Cell, reason string) error {
+	if c.Empty() {
 		if k.Delete() {
 			k.Notify("del")
 		}
 		return nil
-	case c.Large != nil:
-		err = k.put(newBox(k.name, c.Large, store.Never))
-	default:
-		err = k.put(newPacked(k.name, kind, c.Packed.CopyTo(prefixSize(k.name)), store.Never))
 	}
+	err := k.SetCollection(kind, c, store.Never)
 	if err == nil {
 		k.Notify(reason)
 	}
 	return err
+}
+
+// SetCollection is Store for a collection that is not empty, with a deadline that has not passed, and tells nobody.
+func (k *Key) SetCollection(kind cell.Kind, c *cell.Cell, deadline int64) error {
+	if c.Large != nil {
+		return k.put(newBox(k.name, c.Large, deadline))
+	}
+	return k.put(newPacked(k.name, kind, c.Packed.CopyTo(prefixSize(k.name)), deadline))
 }
 
 // expireParts takes out the parts of an entry that have expired, and reports whether any are left.

@@ -1,0 +1,96 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/hash"
+	"github.com/seawall/seawall/internal/list"
+	"github.com/seawall/seawall/internal/set"
+	"github.com/seawall/seawall/internal/stream"
+	"github.com/seawall/seawall/internal/zset"
+)
+
+type writer []byte
+
+func (w *writer) length(n uint64) {
+	switch {
+	case n < length14:
+		*w = append(*w, byte(n))
+	case n < 1<<14:
+		*w = append(*w, length14|byte(n>>8), byte(n))
+	case n <= math.MaxUint32:
+		*w = binary.BigEndian.AppendUint32(append(*w, length32), uint32(n))
+	default:
+		*w = binary.BigEndian.AppendUint64(append(*w, length64), n)
+	}
+}
+
+func (w *writer) string(s string) {
+	w.length(uint64(len(s)))
+	*w = append(*w, s...)
+}
+
+func (w *writer) fixed(n uint64) { *w = binary.LittleEndian.AppendUint64(*w, n) }
+
+// begin writes a type, and the count that follows it.
+func (w *writer) begin(form byte, count int) {
+	*w = append(*w, form)
+	w.length(uint64(count))
+}
+
+func (w *writer) value(v Value) {
+	switch v.Kind {
+	case cell.List:
+		l := list.Of(&v.Cell)
+		w.begin(typeList, l.Len())
+		for _, element := range l.All(list.Left) {
+			w.string(element)
+		}
+	case cell.Set:
+		s := set.Of(&v.Cell)
+		w.begin(typeSet, s.Len())
+		for member := range s.All {
+			w.string(member)
+		}
+	case cell.SortedSet:
+		z := zset.Of(&v.Cell)
+		w.begin(typeZSet, z.Len())
+		for member, score := range z.All {
+			w.string(member)
+			w.fixed(math.Float64bits(score))
+		}
+	case cell.Hash:
+		w.hash(hash.Of(&v.Cell))
+	case cell.Stream:
+		w.stream(stream.Of(&v.Cell))
+	default:
+		*w = append(make(writer, 0, len(v.String)+2*footerSize), typeString)
+		w.string(v.String)
+	}
+}
+
+func (w *writer) hash(h hash.Hash) {
+	earliest := expire.Never
+	for field := range h.All {
+		earliest = min(earliest, h.Deadline(field))
+	}
+	if earliest == expire.Never {
+		*w = append(*w, typeHash)
+	} else {
+		*w = append(*w, typeHashTTLs)
+		w.fixed(uint64(earliest))
+	}
+	w.length(uint64(h.Len()))
+	for field, value := range h.All {
+		if deadline := h.Deadline(field); deadline != expire.Never {
+			w.length(uint64(deadline - earliest + 1))
+		} else if earliest != expire.Never {
+			w.length(0)
+		}
+		w.string(field)
+		w.string(value)
+	}
+}

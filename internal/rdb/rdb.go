@@ -1,0 +1,99 @@
+// Package rdb reads and writes the payload of Redis's DUMP and RESTORE, which is one value of an RDB file:
+//
+//	type: 1 byte | value | RDB version: 2 bytes | CRC-64 of all before it: 8 bytes
+//
+// Fixed-size numbers are little-endian, except in lengths and stream IDs. Encode writes the plainest type for each kind
+// of value. Decode also reads the compact ones, and trusts nothing: it builds the value through the structure's own
+// methods, and its time and memory follow the payload's size, never a length that the payload claims.
+package rdb
+
+import (
+	"encoding/binary"
+	"hash/crc64"
+	"unsafe"
+
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/errs"
+)
+
+// Value is a key's value: String if Kind says so, and otherwise Cell.
+type Value struct {
+	Kind   cell.Kind
+	String string
+	Cell   cell.Cell
+}
+
+const (
+	typeString            = 0
+	typeList              = 1
+	typeSet               = 2
+	typeZSetText          = 3
+	typeHash              = 4
+	typeZSet              = 5
+	typeListZiplist       = 10
+	typeIntset            = 11
+	typeZSetZiplist       = 12
+	typeHashZiplist       = 13
+	typeQuicklistZiplists = 14
+	typeStream1           = 15
+	typeHashListpack      = 16
+	typeZSetListpack      = 17
+	typeQuicklist         = 18
+	typeStream2           = 19 // adds the counts that give a group's lag
+	typeSetListpack       = 20
+	typeStream3           = 21 // adds when a consumer was last active
+	typeValkeyHashTTLs    = 22
+	typeHashTTLs          = 24
+	typeHashListpackTTLs  = 25
+	typeStream4           = 26 // adds the state of idempotent producers
+	typeStream5           = 27 // adds pending entries that have no owner
+)
+
+const (
+	versionPlain     = 11 // Redis 7.2, and Valkey before 9
+	versionFieldTTLs = 12 // Redis 7.4
+	versionNewest    = 14 // Redis 8.8
+	versionValkey    = 80 // Valkey 9
+
+	footerSize = 2 + 8
+)
+
+// jones is the table of Redis's polynomial.
+var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
+
+// checksum undoes the inversions that package crc64 makes before and after.
+func checksum(data []byte) uint64 { return ^crc64.Update(^uint64(0), jones, data) }
+
+// Encode returns the payload of a value.
+func Encode(v Value) string {
+	var w writer
+	w.value(v)
+	version := uint16(versionPlain)
+	if w[0] == typeHashTTLs {
+		version = versionFieldTTLs
+	}
+	w = binary.LittleEndian.AppendUint16(w, version)
+	return frozen(binary.LittleEndian.AppendUint64(w, checksum(w)))
+}
+
+// Decode returns the value in a payload. Its String may be a part of the payload. The error is ErrChecksum or ErrPayload.
+func Decode(payload string) (Value, error) {
+	size := len(payload) - footerSize
+	if size < 0 {
+		return Value{}, errs.ErrChecksum
+	}
+	bytes := unsafe.Slice(unsafe.StringData(payload), len(payload)) // only read
+	version, sum := binary.LittleEndian.Uint16(bytes[size:]), binary.LittleEndian.Uint64(bytes[size+2:])
+	if version > versionNewest && version != versionValkey || sum != checksum(bytes[:size+2]) {
+		return Value{}, errs.ErrChecksum
+	}
+	r := &reader{payload[:size], &decoding{version: version, allowance: maxExpansion * int64(size)}}
+	v := r.value()
+	if r.check(r.data == "", "bytes follow the value"); r.err != nil {
+		return Value{}, r.err
+	}
+	return v, nil
+}
+
+// frozen returns bytes that nobody else has as a string.
+func frozen(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
