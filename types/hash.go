@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
-	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/hash"
 	"github.com/seawall/seawall/internal/keyspace"
@@ -201,17 +200,17 @@ func hashCollect[T any](h hash.Hash, pick func(name, value string) T) []T {
 // HRandField returns the names of up to count different fields, drawn with equal chances: none if the key is missing.
 // A negative count draws exactly that many and allows repeats; beyond 2^24 it is ErrTooLarge.
 func (c Commands) HRandField(key string, count int64) ([]string, error) {
-	return hashSample(c, key, count, hashName)
+	return hashSample(c, key, count, hashName, strings.Compare)
 }
 
 // HRandFieldWithValues is [Commands.HRandField] with the fields' values.
 func (c Commands) HRandFieldWithValues(key string, count int64) ([]HashField, error) {
-	return hashSample(c, key, count, hashPair)
+	return hashSample(c, key, count, hashPair, func(a, b HashField) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func hashSample[T comparable](c Commands, key string, count int64, pick func(name, value string) T) ([]T, error) {
+func hashSample[T comparable](c Commands, key string, count int64, pick func(name, value string) T, compare func(a, b T) int) ([]T, error) {
 	return readCell(c, key, cell.Hash, func(in cell.Cell) ([]T, error) {
 		h := hash.Of(&in)
-		return dict.Sample(h.Len(), count, func() []T { return hashCollect(h, pick) }, func() T { return pick(h.Random()) })
+		return sample(c, h.Len(), count, func() []T { return hashCollect(h, pick) }, func() T { return pick(h.Random()) }, compare)
 	})
 }

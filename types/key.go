@@ -139,7 +139,16 @@ func (mode transferMode) carry(source Commands, from string, target Commands, to
 }
 
 // RandomKey returns a key, each with the same chance. It returns ErrNotFound if there is none.
-func (c Commands) RandomKey() (string, error) { return keyspace.Handle(c).Random() }
+func (c Commands) RandomKey() (string, error) {
+	if c.dice() == nil {
+		return keyspace.Handle(c).Random()
+	}
+	keys, err := c.Keys("*")
+	if err != nil {
+		return "", err
+	}
+	return onlyPick(roll(c, keys, 1, cmp.Compare))
+}
 
 // DBSize returns the number of keys. The entries of maps and loaders do not count.
 func (c Commands) DBSize() (int64, error) { return keyspace.Handle(c).Len() }

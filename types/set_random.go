@@ -2,9 +2,9 @@ package types
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
-	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/set"
@@ -16,8 +16,15 @@ func (c Commands) SRandMember(key string) (string, error) {
 		if in.Empty() {
 			return "", errs.ErrNotFound
 		}
-		return set.Of(&in).Random(), nil
+		return c.randomMember(set.Of(&in))
 	})
+}
+
+func (c Commands) randomMember(s set.Set) (string, error) {
+	if c.dice() == nil {
+		return s.Random(), nil
+	}
+	return onlyPick(roll(c, s.Members(), 1, strings.Compare))
 }
 
 // SRandMemberN returns up to count different members, drawn with equal chances: none if the key is missing. A negative
@@ -25,7 +32,7 @@ func (c Commands) SRandMember(key string) (string, error) {
 func (c Commands) SRandMemberN(key string, count int64) ([]string, error) {
 	return readCell(c, key, cell.Set, func(in cell.Cell) ([]string, error) {
 		s := set.Of(&in)
-		return dict.Sample(s.Len(), count, s.Members, s.Random)
+		return sample(c, s.Len(), count, s.Members, s.Random, strings.Compare)
 	})
 }
 
@@ -40,7 +47,11 @@ func (c Commands) SPop(key string) (member string, err error) {
 		return "", errs.ErrNotFound
 	}
 	k.Notify("spop")
-	return set.Of(&k.Cell).Pop(), nil
+	s := set.Of(&k.Cell)
+	if member, err = c.randomMember(s); err == nil {
+		s.Remove(member)
+	}
+	return member, err
 }
 
 // SPopN is [Commands.SPop] for up to count members: none if the key is missing. A negative count is ErrInvalid.
@@ -58,15 +69,20 @@ func (c Commands) SPopN(key string, count int64) (members []string, err error) {
 	}
 	k.Notify("spop")
 	s := set.Of(&k.Cell)
-	if count >= int64(s.Len()) {
-		members = s.Members()
+	if count < int64(s.Len()) && c.dice() == nil {
+		members = make([]string, count)
+		for i := range members {
+			members[i] = s.Pop()
+		}
+		return members, nil
+	}
+	if members, err = sample(c, s.Len(), count, s.Members, s.Random, strings.Compare); len(members) == s.Len() {
 		k.Delete()
 		k.Notify("del")
 		return members, nil
 	}
-	members = make([]string, count)
-	for i := range members {
-		members[i] = s.Pop()
+	for _, member := range members {
+		s.Remove(member)
 	}
-	return members, nil
+	return members, err
 }

@@ -2,23 +2,16 @@ package types
 
 import (
 	"math/rand/v2"
+	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
-	"github.com/seawall/seawall/internal/dict"
-	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/zset"
 )
 
 // ZRandMember returns a member, each with the same chance. It returns ErrNotFound if the key is missing.
 func (c Commands) ZRandMember(key string) (string, error) {
-	picks, err := c.ZRandMemberWithScores(key, 1)
-	if err != nil {
-		return "", err
-	}
-	if len(picks) == 0 {
-		return "", errs.ErrNotFound
-	}
-	return picks[0].Member, nil
+	pick, err := onlyPick(c.ZRandMemberWithScores(key, 1))
+	return pick.Member, err
 }
 
 // ZRandMemberN returns up to count different members, drawn with equal chances: none if the key is missing. A negative
@@ -33,6 +26,7 @@ func (c Commands) ZRandMemberWithScores(key string, count int64) ([]Z, error) {
 		z := zset.Of(&in)
 		z.Lend()
 		all := func() []Z { return zsetViews(z, 0, z.Len(), false) }
-		return dict.Sample(z.Len(), count, all, func() Z { return zsetAt(z, rand.IntN(z.Len())) })
+		random := func() Z { return zsetAt(z, rand.IntN(z.Len())) }
+		return sample(c, z.Len(), count, all, random, func(a, b Z) int { return strings.Compare(a.Member, b.Member) })
 	})
 }

@@ -17,6 +17,10 @@ func (d *Dict) Random() (name, value string) { return d.table.Random(rand.Uint64
 // negative, that many with repeats. all returns every element in a new slice, and random any one. More than MaxRepeats
 // is ErrTooLarge.
 func Sample[T comparable](size int, count int64, all func() []T, random func() T) ([]T, error) {
+	return sample(size, count, rand.IntN, all, random)
+}
+
+func sample[T comparable](size int, count int64, intN func(int) int, all func() []T, random func() T) ([]T, error) {
 	// A draw costs a few times what listing an element does, and more once most draws are repeats.
 	const listingPays = 4
 	switch {
@@ -31,7 +35,7 @@ func Sample[T comparable](size int, count int64, all func() []T, random func() T
 	case count < 0:
 		if -count > int64(size/listingPays) {
 			elements := all()
-			random = func() T { return elements[rand.IntN(size)] }
+			random = func() T { return elements[intN(size)] }
 		}
 		picks := make([]T, -count)
 		for i := range picks {
@@ -41,7 +45,7 @@ func Sample[T comparable](size int, count int64, all func() []T, random func() T
 	case count > int64(size/listingPays):
 		elements := all()
 		for i := range int(count) {
-			j := i + rand.IntN(size-i)
+			j := i + intN(size-i)
 			elements[i], elements[j] = elements[j], elements[i]
 		}
 		clear(elements[count:])

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
@@ -22,6 +23,7 @@ type family struct {
 	dbs       [Databases]atomic.Pointer[Keyspace]
 	functions *Keyspace // nil until it is needed; under all of database 0
 	listeners store.Listeners[Place]
+	dice      atomic.Pointer[dict.Dice]
 	notified  store.Listeners[Place]
 }
 
@@ -43,6 +45,12 @@ func (h Handle) AllListeners() *store.Listeners[Place] { return &h.ks.family.lis
 // Notifications is AllListeners for those who also want the remarks, which Redis tells of but are no changes of their
 // own: "new", "keymiss", and "expire" for a TTL that came with a value.
 func (h Handle) Notifications() *store.Listeners[Place] { return &h.ks.family.notified }
+
+// Seed makes the random commands of every database repeat their choices from run to run.
+func (h Handle) Seed(seed uint64) { h.ks.family.dice.Store(dict.NewDice(seed)) }
+
+// Dice returns what random commands must choose with, or nil if there is no seed.
+func (h Handle) Dice() *dict.Dice { return h.ks.family.dice.Load() }
 
 // Opened returns the numbers of the databases that may have keys.
 func (h Handle) Opened() (dbs []int) {
