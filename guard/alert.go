@@ -156,7 +156,7 @@ func (o *lookout) judge() bool {
 
 func (o *lookout) raise(kind AlertKind, alert Alert) {
 	alert.Kind = kind
-	o.calls.Go(func() { o.notify(alert) })
+	o.store.Work().Go(&o.calls, func() { o.notify(alert) })
 }
 
 func (o *lookout) close() {

@@ -105,7 +105,7 @@ func (c *call[K, V]) announce() {
 // announceApart is announce for a goroutine on which other calls are waiting to end.
 func (l *Loader[K, V]) announceApart(c *call[K, V]) {
 	if c.noteworthy() {
-		l.announcers.Go(c.announce)
+		l.store.Work().Go(&l.announcers, c.announce)
 	}
 }
 

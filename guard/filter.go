@@ -157,7 +157,7 @@ func (f *filter[K]) build() {
 		return
 	}
 	f.building, f.outdated = true, false
-	f.builds.Go(func() {
+	f.store.Work().Go(&f.builds, func() {
 		var err error
 		returned := false
 		defer func() {

@@ -38,6 +38,7 @@ func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
 	f.call, f.hash, f.key = c, hash, key
 	c.join(in)
 	l := c.loader
+	l.store.Work().Begin()
 	l.stripe(hash).add(f)
 	if c.batch {
 		l.watchdog.arm(c.deadline) // it may be due before the flights that were launched since it began
@@ -73,6 +74,7 @@ func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 		l.counts.uncached.Inc()
 	}
 	s.remove(f)
+	l.store.Work().End()
 }
 
 func (f *flight[K, V]) fail(err error, now int64) {
@@ -89,6 +91,7 @@ func (f *flight[K, V]) fail(err error, now int64) {
 		l.postpone(f.hash, f.key, now)
 	}
 	s.remove(f)
+	l.store.Work().End()
 }
 
 // expireFlights times out the flights that are due, and returns the next deadline.

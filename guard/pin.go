@@ -212,7 +212,7 @@ func (p *pins[K, V]) hire() {
 			return
 		}
 		p.keepers++
-		p.kept.Go(func() {
+		l.store.Work().Go(&p.kept, func() {
 			_ = l.fetch(context.Background(), keys, fetchOptions{force: true}) // plan sees what came of it
 			p.mu.Lock()
 			defer p.mu.Unlock()

@@ -155,6 +155,7 @@ func (b *Backend) start(j *job) {
 	j.running, j.started = true, true
 	b.running++
 	j.backend.started++
+	b.store.Work().Begin()
 	b.assign(j)
 }
 
@@ -171,6 +172,7 @@ func (b *Backend) noteLanding(j *job) {
 
 // finish frees the place of a job whose function has ended.
 func (b *Backend) finish(j *job) {
+	defer b.store.Work().End()
 	j.running = false
 	b.running--
 	if j.landing {

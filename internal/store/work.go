@@ -29,6 +29,15 @@ func (w *Work) End() {
 	}
 }
 
+// Go runs f in a group, and counts it.
+func (w *Work) Go(group *sync.WaitGroup, f func()) {
+	w.Begin()
+	group.Go(func() {
+		defer w.End()
+		f()
+	})
+}
+
 func (w *Work) add(n int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
