@@ -64,17 +64,18 @@ func checkInt(l *lua.LState, n int) int {
 	return int(min(max(truncate(checkNumber(l, n)), -limit), limit))
 }
 
-func checkTable(l *lua.LState, n int) *lua.LTable {
-	t, ok := l.Get(n).(*lua.LTable)
+// checkTable returns the first argument, which must be a table.
+func checkTable(l *lua.LState) *lua.LTable {
+	t, ok := l.Get(1).(*lua.LTable)
 	if !ok {
-		badType(l, n, "table")
+		badType(l, 1, "table")
 	}
 	return t
 }
 
 // checkWritable returns the first argument, a table that is not frozen.
 func checkWritable(l *lua.LState) *lua.LTable {
-	t := checkTable(l, 1)
+	t := checkTable(l)
 	if owner(l).isFrozen(t) {
 		throw(l, readOnly)
 	}

@@ -19,10 +19,10 @@ func (vm *VM) openBase() {
 		"next": baseNext, "select": baseSelect, "unpack": baseUnpack, "rawset": baseRawSet,
 		"tonumber": baseToNumber, "tostring": baseToString, "collectgarbage": vm.collectGarbage,
 		"gcinfo":   func(l *lua.LState) int { return push(l, lua.LNumber(vm.budget.spent>>10)) },
-		"pairs":    func(l *lua.LState) int { return push(l, nextPair, checkTable(l, 1), lua.LNil) },
-		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, checkTable(l, 1), lua.LNumber(0)) },
+		"pairs":    func(l *lua.LState) int { return push(l, nextPair, checkTable(l), lua.LNil) },
+		"ipairs":   func(l *lua.LState) int { return push(l, nextItem, checkTable(l), lua.LNumber(0)) },
 		"rawequal": func(l *lua.LState) int { return push(l, lua.LBool(checkAny(l, 1) == checkAny(l, 2))) },
-		"rawget":   func(l *lua.LState) int { return push(l, rawGet(checkTable(l, 1), checkAny(l, 2))) },
+		"rawget":   func(l *lua.LState) int { return push(l, rawGet(checkTable(l), checkAny(l, 2))) },
 		"type":     func(l *lua.LState) int { return push(l, lua.LString(checkAny(l, 1).Type().String())) },
 	})
 	vm.Set("_G", l.G.Global)
@@ -78,7 +78,7 @@ func baseRawSet(l *lua.LState) int {
 }
 
 func baseNext(l *lua.LState) int {
-	key, value := next(l, checkTable(l, 1), l.Get(2))
+	key, value := next(l, checkTable(l), l.Get(2))
 	if key == lua.LNil {
 		return push(l, key)
 	}
@@ -87,7 +87,7 @@ func baseNext(l *lua.LState) int {
 
 func baseNextItem(l *lua.LState) int {
 	i := checkInt(l, 2) + 1
-	if value := checkTable(l, 1).RawGetInt(i); value != lua.LNil {
+	if value := checkTable(l).RawGetInt(i); value != lua.LNil {
 		return push(l, lua.LNumber(i), value)
 	}
 	return 0
@@ -109,7 +109,7 @@ func baseSelect(l *lua.LState) int {
 }
 
 func baseUnpack(l *lua.LState) int {
-	t := checkTable(l, 1)
+	t := checkTable(l)
 	first, last := math.Trunc(optional(l, 2, checkNumber, 1)), math.Trunc(optional(l, 3, checkNumber, float64(t.Len())))
 	if !(first <= last) {
 		return 0

@@ -8,13 +8,13 @@ func (vm *VM) openTable() {
 	vm.Define("table", vm.newLibrary(library{
 		"concat": tableConcat, "insert": tableInsert, "remove": tableRemove, "sort": tableSort,
 		"maxn": tableMaxN, "foreach": tableForEach, "foreachi": tableForEachItem,
-		"getn": func(l *lua.LState) int { return push(l, lua.LNumber(checkTable(l, 1).Len())) },
+		"getn": func(l *lua.LState) int { return push(l, lua.LNumber(checkTable(l).Len())) },
 		"setn": func(l *lua.LState) int { return raise(l, "'setn' is obsolete") },
 	}))
 }
 
 func tableConcat(l *lua.LState) int {
-	separator, t := optional(l, 2, checkString, ""), checkTable(l, 1)
+	separator, t := optional(l, 2, checkString, ""), checkTable(l)
 	first, last := optional(l, 3, checkInt, 1), optional(l, 4, checkInt, t.Len())
 	out := buffer{l: l}
 	for i := first; i <= last; i++ {
@@ -155,7 +155,7 @@ func partition(l *lua.LState, items []lua.LValue, less func(a, b lua.LValue) boo
 
 func tableMaxN(l *lua.LState) int {
 	var largest lua.LNumber
-	for key := range entries(l, checkTable(l, 1)) {
+	for key := range entries(l, checkTable(l)) {
 		if n, ok := key.(lua.LNumber); ok {
 			largest = max(largest, n)
 		}
@@ -164,7 +164,7 @@ func tableMaxN(l *lua.LState) int {
 }
 
 func tableForEach(l *lua.LState) int {
-	t, fn := checkTable(l, 1), checkFunction(l, 2)
+	t, fn := checkTable(l), checkFunction(l, 2)
 	for key, value := range entries(l, t) {
 		if result := apply(l, fn, key, value); result != lua.LNil {
 			return push(l, result)
@@ -174,7 +174,7 @@ func tableForEach(l *lua.LState) int {
 }
 
 func tableForEachItem(l *lua.LState) int {
-	t, fn := checkTable(l, 1), checkFunction(l, 2)
+	t, fn := checkTable(l), checkFunction(l, 2)
 	for i := range t.Len() {
 		if result := apply(l, fn, lua.LNumber(i+1), t.RawGetInt(i+1)); result != lua.LNil {
 			return push(l, result)
