@@ -143,9 +143,9 @@ func TestPanicClosesOnlyItsConnection(t *testing.T) {
 	var log strings.Builder
 	options := Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}
 	inBubble(t, options, func(t *testing.T, r rig) {
-		r.table.Lookup("echo").Run = onConn(func(*conn, []string) error { panic("broken") })
+		r.table.Lookup("auth").Run = onConn(func(*conn, []string) error { panic("broken") })
 		other, p := r.pipe(), r.pipe()
-		p.send("WATCH a; MULTI; SET a 1; ECHO x; EXEC")
+		p.send("WATCH a; MULTI; SET a 1; AUTH x; EXEC")
 		p.expectEnd()
 		other.check("GET a; SET a 2", "$-1 +OK")
 		assert.Contains(t, log.String(), "broken")

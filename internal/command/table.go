@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Flags describe a command to whatever runs it.
@@ -73,14 +74,30 @@ func (c *Command) KeysOf(args []string) []string {
 
 // Table finds commands by name. It never changes, and is safe for concurrent use.
 type Table struct {
-	commands []Command
+	commands []*Command
 	slots    [1024]*Command // open addressing, mostly empty
 	len      int
 }
 
 // NewTable returns the table of the data commands, and of any extra ones.
 func NewTable(extra ...Command) *Table {
-	t := &Table{commands: make([]Command, 0, 256+len(extra))}
+	if len(extra) == 0 {
+		return dataTable()
+	}
+	t := *dataTable()
+	t.add(extra, nil)
+	for _, c := range t.commands[len(t.commands)-len(extra):] {
+		c.Flags |= WholeKeyspace // nothing is known of the keys that it uses
+		for i := range c.Subcommands {
+			c.Subcommands[i].Flags |= WholeKeyspace
+		}
+	}
+	return &t
+}
+
+// dataTable is a constant whose entries all tables share: a test suite may open thousands of servers.
+var dataTable = sync.OnceValue(func() *Table {
+	t := new(Table)
 	t.add(stringCommands, stringMessages)
 	t.add(keyCommands, nil)
 	t.add(dumpCommands, dumpMessages)
@@ -95,36 +112,27 @@ func NewTable(extra ...Command) *Table {
 	t.add(bitmapCommands, bitmapMessages)
 	t.add(streamCommands, streamMessages)
 	t.add(pubsubCommands, pubsubMessages)
-	data := len(t.commands)
-	t.add(extra, nil)
-	for i := range t.commands {
-		*t.slot(t.commands[i].Name) = &t.commands[i]
-		t.number(&t.commands[i], i >= data)
-	}
 	return t
-}
-
-// number gives a command and its subcommands their indexes. Nothing is known of the keys that an extra one uses.
-func (t *Table) number(c *Command, extra bool) {
-	if c.index = t.len; extra {
-		c.Flags |= WholeKeyspace
-	}
-	t.len++
-	for i := range c.Subcommands {
-		t.number(&c.Subcommands[i], extra)
-	}
-}
+})
 
 // Len returns the number of commands and subcommands.
 func (t *Table) Len() int { return t.len }
 
 func (t *Table) add(commands []Command, messages []message) {
-	for _, c := range commands {
-		c.messages, c.Subcommands = messages, slices.Clone(c.Subcommands)
-		for i := range c.Subcommands {
-			c.Subcommands[i].messages = messages
+	number := func(c *Command) {
+		c.messages, c.index = messages, t.len
+		t.len++
+	}
+	commands = slices.Clone(commands)
+	t.commands = slices.Grow(slices.Clip(t.commands), len(commands))
+	for i := range commands {
+		c := &commands[i]
+		number(c)
+		c.Subcommands = slices.Clone(c.Subcommands)
+		for j := range c.Subcommands {
+			number(&c.Subcommands[j])
 		}
-		t.commands = append(t.commands, c)
+		t.commands, *t.slot(c.Name) = append(t.commands, c), c
 	}
 }
 
@@ -141,8 +149,14 @@ func (t *Table) slot(name string) **Command {
 	}
 }
 
-// Commands returns every entry. The caller must not change them.
-func (t *Table) Commands() []Command { return t.commands }
+// Commands returns a copy of every entry. The caller must not change their subcommands.
+func (t *Table) Commands() []Command {
+	all := make([]Command, len(t.commands))
+	for i, c := range t.commands {
+		all[i] = *c
+	}
+	return all
+}
 
 // Lookup returns the command of that name, in any case, or nil.
 func (t *Table) Lookup(name string) *Command { return *t.slot(name) }
