@@ -94,7 +94,12 @@ func (r reference) Do(args ...string) value {
 	if failed(queued) {
 		return queued
 	}
-	seconds, micros := results[0].Elems[0].Int(), results[0].Elems[1].Int()
-	r.clock.Advance(max(0, time.UnixMilli(1000*seconds+micros/1000).Sub(r.clock.Now())))
+	r.follow(results[0])
 	return results[1]
+}
+
+// follow moves the clock to a reply of TIME.
+func (r reference) follow(now value) {
+	seconds, micros := now.Elems[0].Int(), now.Elems[1].Int()
+	r.clock.Advance(max(0, time.UnixMilli(1000*seconds+micros/1000).Sub(r.clock.Now())))
 }
