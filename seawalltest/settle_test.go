@@ -42,7 +42,7 @@ func TestSettleWaitsForFiltersAndPinnedKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := seawalltest.New(t)
 		c.Freeze()
-		var loads atomic.Int64
+		var loads, scans atomic.Int64
 		loader := must(guard.New(c.Cache, guard.Config[int, int64]{
 			Name: "rows", TTL: time.Hour,
 			Load: func(context.Context, int) (int64, error) {
@@ -53,12 +53,12 @@ func TestSettleWaitsForFiltersAndPinnedKeys(t *testing.T) {
 				return func(yield func(int, error) bool) {
 					time.Sleep(time.Second)
 					yield(1, nil)
+					scans.Add(1)
 				}
 			}},
 		}))
 		c.Settle()
-		_, err := loader.Get(t.Context(), 2)
-		require.ErrorIs(t, err, guard.ErrNotFound)
+		assert.EqualValues(t, 1, scans.Load())
 
 		require.NoError(t, loader.Pin(t.Context(), 1))
 		c.Settle()
