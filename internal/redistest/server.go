@@ -38,6 +38,16 @@ func StartNewer(t testing.TB) (addr string) {
 	return start(t, program)
 }
 
+// Tool returns the path of one of Redis's programs, such as redis-cli.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		unavailable(t, "this test needs "+name+" on PATH")
+	}
+	return path
+}
+
 func unavailable(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
