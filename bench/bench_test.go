@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,6 +56,9 @@ func TestEveryRowRunsAndIsPrintedOnce(t *testing.T) {
 		require.NotEqual(t, "true", os.Getenv("CI"), err)
 		t.Log("running without Redis:", err)
 		s.Peers = slices.DeleteFunc(slices.Clone(allPeers), func(peer string) bool { return peer == redisName })
+		if _, err := exec.LookPath(benchmarkProgram); err != nil {
+			t.Skip("the protocol's rows need", benchmarkProgram)
+		}
 	}
 	var out strings.Builder
 	require.NoError(t, report(&out, s))

@@ -30,6 +30,7 @@ Relative paths start at bench/.
   go run -C bench . -traces DIR -run '^Trace'                  miss ratios only
   go run -C bench . -run ' elements$'                          data structures; needs redis-server and redis-benchmark
   go run -C bench . -run 'log$|^Sync|^Save|^Load,|^Pause'      persistence
+  go run -C bench . -run '^Protocol'                           the server and Lua; needs redis-benchmark
 
 `
 
@@ -67,7 +68,7 @@ type settings struct {
 
 func tables(s settings) ([]table, error) {
 	traces, err := traceTable(s.Traces)
-	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), traces}, err
+	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), protocolTable(s), traces}, err
 }
 
 func main() {

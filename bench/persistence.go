@@ -51,7 +51,7 @@ func loggedSetRow(s settings) row {
 			return nil, err
 		}
 		const key = "key:__rand_int__"
-		turn, err := s.Redis.benchmark([]string{"SET", key, key + padding, "EX", ttlSeconds}, s.FewKeys, s.Slice)
+		turn, err := s.Redis.benchmark([]string{"SET", key, key + padding, "EX", ttlSeconds}, s.FewKeys, redisPipeline, s.Slice)
 		return func() (float64, error) {
 			rate, err := turn()
 			return rate / 1e6, err

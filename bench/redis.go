@@ -23,7 +23,7 @@ const (
 	redisPipeline    = 128
 )
 
-// A redisServer is the address of the Redis that this run started.
+// A redisServer is the address of a server that this run started.
 type redisServer string
 
 func findRedis() error {
@@ -149,11 +149,11 @@ func (s redisServer) usedMemory() (used float64, err error) {
 
 // benchmark returns turns of redis-benchmark that last about d, and give commands a second. __rand_int__ in args is
 // below n. Their size follows the best rate seen: if a stall could shrink it, the shorter pipelines would slow Redis.
-func (s redisServer) benchmark(args []string, n int, d time.Duration) (turn func() (float64, error), err error) {
+func (s redisServer) benchmark(args []string, n, pipeline int, d time.Duration) (turn func() (float64, error), err error) {
 	const shortest, tick = 20 * time.Millisecond, time.Millisecond // it times in whole ticks
 	size := 1
 	turn = func() (float64, error) {
-		rate, err := s.runBenchmark(args, n, size)
+		rate, err := s.runBenchmark(args, n, pipeline, size)
 		rate = min(rate, float64(size)/tick.Seconds()) // a shorter run says infinity
 		size = max(size, int(rate*max(d, shortest).Seconds()))
 		return rate, err
@@ -171,10 +171,10 @@ func (s redisServer) benchmark(args []string, n int, d time.Duration) (turn func
 
 // runBenchmark sends about size commands. Too few to fill the pipelines get shorter ones, which such a slow command
 // does not need to keep the server busy.
-func (s redisServer) runBenchmark(args []string, n, size int) (rate float64, err error) {
+func (s redisServer) runBenchmark(args []string, n, pipeline, size int) (rate float64, err error) {
 	host, port, _ := net.SplitHostPort(string(s))
 	clients := min(redisClients, size)
-	depth := min(redisPipeline, size/clients)
+	depth := min(pipeline, size/clients)
 	flags := fmt.Sprintf("-h %s -p %s -c %d -P %d -n %d -r %d --csv", host, port, clients, depth, size-size%(clients*depth), n)
 	out, err := exec.Command(benchmarkProgram, append(strings.Fields(flags), args...)...).CombinedOutput()
 	if err == nil {

@@ -133,7 +133,7 @@ func (op operation) redisEntrant(s settings, d data, weight int) entrant {
 		if err := d.fillRedis(s.Redis); err != nil {
 			return nil, err
 		}
-		turn, err := s.Redis.benchmark(commands[0], d.n, s.Slice)
+		turn, err := s.Redis.benchmark(commands[0], d.n, redisPipeline, s.Slice)
 		return func() (float64, error) {
 			rate, err := turn()
 			return rate * float64(weight) / 1e6, err

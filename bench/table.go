@@ -153,7 +153,7 @@ func (t table) print(w io.Writer, s settings) error {
 
 func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-func (r row) timed() bool { return r.entrants[0].prepare != nil }
+func (r row) timed() bool { return r.entrants[0].prepare != nil || r.entrants[0].drive != nil }
 
 func (r row) entrant(name string) *entrant {
 	if i := slices.IndexFunc(r.entrants, func(e entrant) bool { return e.name == name }); i >= 0 {
