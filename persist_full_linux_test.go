@@ -1,17 +1,20 @@
 package seawall_test
 
 import (
+	"bytes"
 	"crypto/rand"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/cachetest"
 )
 
@@ -34,8 +37,9 @@ func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	})
 }
 
-func TestALimitOnFileSizeRefusesWritesUntilItIsLifted(t *testing.T) {
-	if os.Getenv("SEAWALL_LIMITED_WRITER") == "" { // the limit is the whole process's
+// withFileSizeLimit runs a test in a process of its own, since the limit is the whole process's.
+func withFileSizeLimit(t *testing.T, size uint64, test func(setFull func(bool))) {
+	if os.Getenv("SEAWALL_LIMITED_WRITER") == "" {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), "SEAWALL_LIMITED_WRITER=1")
 		out, err := child.CombinedOutput()
@@ -44,12 +48,40 @@ func TestALimitOnFileSizeRefusesWritesUntilItIsLifted(t *testing.T) {
 	}
 	var usual syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	runOutOfRoom(t, t.TempDir(), func(full bool) {
+	test(func(full bool) {
 		limit := usual
 		if full {
-			limit.Cur = 4096
+			limit.Cur = size
 		}
 		require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	})
+}
+
+func TestALimitOnFileSizeRefusesWritesUntilItIsLifted(t *testing.T) {
+	withFileSizeLimit(t, 4096, func(setFull func(bool)) { runOutOfRoom(t, t.TempDir(), setFull) })
+}
+
+func TestARestoreThatRanOutOfRoomCanBeRepeated(t *testing.T) {
+	withFileSizeLimit(t, 256<<10, func(setFull func(bool)) {
+		clock := expire.NewManual(time.Unix(1e9, 0))
+		c := cachetest.Open(t, seawall.Options{Clock: clock})
+		noise := make([]byte, 1<<20)
+		must(rand.Read(noise))
+		require.NoError(t, c.Set("noise", string(noise), 0))
+		require.NoError(t, c.Set("expired", "v", time.Second))
+		var backup bytes.Buffer
+		require.NoError(t, c.Backup(&backup))
+		clock.Advance(time.Minute)
+
+		options := seawall.Options{Dir: t.TempDir(), Clock: clock, Logger: quiet}
+		setFull(true)
+		_, err := seawall.Restore(bytes.NewReader(backup.Bytes()), options)
+		require.ErrorIs(t, err, seawall.ErrPersist)
+		setFull(false)
+		restored, err := seawall.Restore(&backup, options)
+		require.NoError(t, err)
+		require.NoError(t, restored.Close())
+		assert.Equal(t, []string{"noise"}, must(cachetest.Open(t, options).Keys("*")))
 	})
 }
 

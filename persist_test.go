@@ -267,6 +267,38 @@ func TestABackupNeedsNoDirectoryAndMustBeWhole(t *testing.T) {
 	assert.Equal(t, contents(c, "*"), contents(restored, "*"))
 }
 
+func TestARelativeDirStaysPutWhenTheProgramMoves(t *testing.T) {
+	home := t.TempDir()
+	t.Chdir(home)
+	c := cachetest.Open(t, seawall.Options{Dir: "data"})
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("data", 0o700))
+	require.NoError(t, c.Save())
+	require.NoError(t, c.Set("k", "v", 0))
+	require.NoError(t, c.Close())
+	assert.Empty(t, filesOf(t, "data"))
+	assert.Equal(t, map[string]string{"k": "v"}, contents(cachetest.Open(t, seawall.Options{Dir: filepath.Join(home, "data")}), "*"))
+}
+
+func TestABackupNeedsAWriter(t *testing.T) {
+	assert.ErrorIs(t, cachetest.Open(t, seawall.Options{}).Backup(nil), seawall.ErrInvalid)
+}
+
+func TestFieldsThatAreRestoredExpiredLeaveALogThatOpens(t *testing.T) {
+	clock, dir := expire.NewManual(time.Unix(1e9, 0)), t.TempDir()
+	c := cachetest.Open(t, seawall.Options{Dir: dir, Clock: clock})
+	must(c.HSetMap("old", map[string]string{"a": "1", "b": "2"}))
+	must(c.HExpire("old", time.Second, "a"))
+	payload := must(c.Dump("old"))
+	clock.Advance(time.Minute)
+	require.NoError(t, c.Update([]string{"new"}, func(tx *seawall.Tx) error {
+		must(tx.Restore("new", payload, types.RestoreArgs{}))
+		_, err := tx.HGetAll("new")
+		return err
+	}))
+	assert.Equal(t, contents(c, "*"), contents(cachetest.Open(t, seawall.Options{Dir: copyOf(t, dir), Clock: clock}), "*"))
+}
+
 func TestATransactionCannotWaitForASnapshot(t *testing.T) {
 	c := cachetest.Open(t, seawall.Options{Dir: t.TempDir()})
 	require.NoError(t, c.Update([]string{"k"}, func(*seawall.Tx) error {

@@ -38,10 +38,14 @@ func (c *Cache) recover(options Options, backup io.Reader) (err error) {
 	} else if err != nil {
 		return err
 	}
-	s.Resume(c.dir)
-	if c.dir.Start(); backup != nil {
-		return c.dir.Save()
+	if backup != nil { // before Resume, whose expiries and evictions would be logged for keys that the directory lacks
+		if err := c.dir.Save(); err != nil {
+			_ = c.dir.Close() // it can only repeat err
+			return err
+		}
 	}
+	s.Resume(c.dir)
+	c.dir.Start()
 	return nil
 }
 
@@ -73,7 +77,12 @@ func (c *Cache) Save() error {
 }
 
 // Backup writes the keys, locks and stored maps of one instant to w, for [Restore]. Writers go on meanwhile.
-func (c *Cache) Backup(w io.Writer) error { return persist.Backup(w, c.state) }
+func (c *Cache) Backup(w io.Writer) error {
+	if w == nil {
+		return fmt.Errorf("%w: the writer is nil", ErrInvalid)
+	}
+	return persist.Backup(w, c.state)
+}
 
 // Health returns nil while the cache is open and what it is given reaches its directory, and else ErrClosed or an
 // ErrPersist that names the cause. A cache whose log has failed answers reads and refuses writes, until one of the

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -48,7 +49,14 @@ type Dir struct {
 // Open creates the directory if need be, locks it, and recovers it into state. It drops and logs a torn tail. Any other
 // damage is a [DamageError], and then nothing on the disk has changed. It returns ErrLocked if another cache has the
 // directory open.
-func Open(config Config, state State) (*Dir, error) { return open(vfs.OS{}, config, state) }
+func Open(config Config, state State) (_ *Dir, err error) {
+	if config.Path != "" { // the working directory may change
+		if config.Path, err = filepath.Abs(config.Path); err != nil {
+			return nil, failed("finding the directory", err)
+		}
+	}
+	return open(vfs.OS{}, config, state)
+}
 
 func open(fs vfs.FS, config Config, state State) (_ *Dir, err error) {
 	if err := config.complete(); err != nil {

@@ -127,6 +127,13 @@ func (k *Key) Store(kind cell.Kind, c *cell.Cell, reason string) error {
 
 // SetCollection is Store for a collection that is not empty, with a deadline that has not passed, and tells nobody.
 func (k *Key) SetCollection(kind cell.Kind, c *cell.Cell, deadline int64) error {
+	// An expiry is logged at once, and so would come before the transaction that stores the value.
+	if parts, ok := c.Large.(cell.Expiring); ok && k.passed(parts.Due()) {
+		if parts.Expire(nil, k.Now()); c.Large.Empty() {
+			k.Delete()
+			return nil
+		}
+	}
 	if c.Large != nil {
 		return k.put(newBox(k.name, c.Large, deadline))
 	}
