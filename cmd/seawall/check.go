@@ -29,9 +29,17 @@ func checkCommand() command {
 }
 
 func printReport(w io.Writer, c contents, report persist.Report) error {
-	keys, err := c.keys.Len()
+	databases, err := c.databases()
 	if err != nil {
 		return err
+	}
+	var keys int64
+	for _, h := range databases {
+		n, err := h.Len()
+		if err != nil {
+			return err
+		}
+		keys += n
 	}
 	if report.Snapshot != "" {
 		fmt.Fprintf(w, "snapshot: %s\n", report.Snapshot)

@@ -23,6 +23,18 @@ type contents struct {
 	state *state.State
 }
 
+// databases returns the numbered databases that may have keys.
+func (c contents) databases() (all []keyspace.Handle, err error) {
+	for _, db := range c.keys.Opened() {
+		h, err := c.keys.Select(db)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, h)
+	}
+	return all, nil
+}
+
 // withContents reads the directory that args name with persist.Check or persist.Salvage, and calls use.
 func withContents(args []string, read func(string, persist.State) (persist.Report, error), use func(contents, persist.Report) error) error {
 	if len(args) != 1 {

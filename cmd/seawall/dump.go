@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seawall/seawall/expire"
-	"github.com/seawall/seawall/internal/record"
+	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/persist"
 	"github.com/seawall/seawall/types"
@@ -19,7 +18,7 @@ import (
 
 const dumpHelp = `Prints a line of JSON for each key, lock and map entry that has not expired. It changes nothing.
 
-  namespace  "db:0", "locks", or "map:" and the map's name
+  namespace  "db:0" to "db:15", "functions" (the Lua libraries), "locks", or "map:" and the map's name
   key        the key, or the lock's name
   type       string, hash, list, set, zset, stream, lock, fence (the last fencing number) or entry (of a map)
   expires    the deadline, if there is one
@@ -46,10 +45,7 @@ func dumpCommand() command {
 			return withContents(args, persist.Check, func(c contents, _ persist.Report) error {
 				buffered := bufio.NewWriter(stdout)
 				out := json.NewEncoder(buffered)
-				if err := dumpKeys(out, c); err != nil {
-					return err
-				}
-				if err := dumpOthers(out, c, *raw); err != nil {
+				if err := dumpAll(out, c, *raw); err != nil {
 					return err
 				}
 				return buffered.Flush()
@@ -58,8 +54,31 @@ func dumpCommand() command {
 	}}
 }
 
-func dumpKeys(out *json.Encoder, c contents) error {
-	commands := types.Commands(c.keys)
+func dumpAll(out *json.Encoder, c contents, raw bool) error {
+	spaces, databasesErr := c.databases()
+	functions, functionsErr := c.keys.OpenFunctions()
+	if err := cmp.Or(databasesErr, functionsErr); err != nil {
+		return err
+	}
+	for _, h := range append(spaces, functions) {
+		if err := dumpSpace(out, h, nil); err != nil {
+			return err
+		}
+	}
+	for _, h := range c.state.Keyspaces() {
+		if h == c.keys {
+			continue
+		}
+		if err := dumpSpace(out, h, func(l *line, key, value string) { l.interpret(key, value, raw) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dumpSpace prints a namespace. interpret is for one whose strings stand for something else, and may be nil.
+func dumpSpace(out *json.Encoder, h keyspace.Handle, interpret func(l *line, key, value string)) error {
+	commands := types.Commands(h)
 	keys, err := commands.Keys("*")
 	if err != nil {
 		return err
@@ -72,60 +91,28 @@ func dumpKeys(out *json.Encoder, c contents) error {
 		if err := cmp.Or(typeErr, deadlineErr, valueErr); err != nil {
 			return err
 		}
-		if err := out.Encode(line{text(c.keys.Label()), text(key), kind, millis(deadline), value}); err != nil {
+		l := line{text(h.Label()), text(key), kind, millis(deadline), value}
+		if s, ok := value.(text); ok && interpret != nil {
+			interpret(&l, key, string(s))
+		}
+		if err := out.Encode(l); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// A plainEntry is an entry of a namespace that has only strings: the locks, or a map.
-type plainEntry struct {
-	label, key, value string
-	deadline          int64
-}
-
-func dumpOthers(out *json.Encoder, c contents, raw bool) error {
-	var entries []plainEntry
-	err := c.state.Snapshot(func() error { return nil }, func(payload []byte) error {
-		var (
-			r     record.Record
-			label string
-		)
-		for records := record.NewReader(payload); records.More(); {
-			switch err := records.Next(&r); {
-			case err != nil:
-				return err
-			case r.Op == record.Space:
-				label = strings.Clone(r.Key)
-			case r.Op == record.String && label != c.keys.Label() && r.Deadline > c.keys.Now():
-				entries = append(entries, plainEntry{label, strings.Clone(r.Key), strings.Clone(r.Value), r.Deadline})
-			}
+// interpret turns the line of a string into that of a map's entry, a lock or the fencing number.
+func (l *line) interpret(key, value string, raw bool) {
+	if strings.HasPrefix(string(l.Namespace), state.MapPrefix) {
+		if l.Key, l.Type, l.Value = mapKey(key), "entry", mapValue(value); raw {
+			l.Value = opaque{text(value)}
 		}
-		return nil
-	})
-	slices.SortFunc(entries, func(a, b plainEntry) int { return cmp.Or(cmp.Compare(a.label, b.label), cmp.Compare(a.key, b.key)) })
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = out.Encode(entries[i].line(raw))
-	}
-	return err
-}
-
-func (e plainEntry) line(raw bool) line {
-	l := line{Namespace: text(e.label)}
-	if e.deadline != expire.Never {
-		l.Expires = &e.deadline
-	}
-	if strings.HasPrefix(e.label, state.MapPrefix) {
-		if l.Key, l.Type, l.Value = mapKey(e.key), "entry", mapValue(e.value); raw {
-			l.Value = opaque{text(e.value)}
-		}
-	} else if name, ok := strings.CutPrefix(e.key, "lock:"); ok {
-		l.Key, l.Type, l.Value = text(name), "lock", text(e.value)
+	} else if name, ok := strings.CutPrefix(key, "lock:"); ok {
+		l.Key, l.Type = text(name), "lock"
 	} else {
 		var fence [8]byte
-		copy(fence[:], e.value)
-		l.Key, l.Type, l.Value = text(e.key), "fence", binary.BigEndian.Uint64(fence[:])
+		copy(fence[:], value)
+		l.Type, l.Value = "fence", binary.BigEndian.Uint64(fence[:])
 	}
-	return l
 }

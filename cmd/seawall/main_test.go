@@ -15,6 +15,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
 )
 
@@ -132,6 +133,28 @@ func writeEveryType(t *testing.T, c *seawall.Cache) (token string) {
 	require.NoError(t, users.Set(2, user{}, time.Second))
 	require.NoError(t, must(seawall.NewMap(c, seawall.MapConfig[string, float64]{Name: "ratios"})).Set("k", math.Inf(1), 0))
 	return must(c.TryLock(t.Context(), "job", time.Hour)).Token()
+}
+
+func TestEveryNamespaceIsCountedAndDumped(t *testing.T) {
+	long := strings.Repeat("x", 1<<17)
+	dir := written(t, func(c *seawall.Cache) {
+		require.NoError(t, c.Set("k", "zero", 0))
+		require.NoError(t, must(c.Select(3)).Set("lock:k", "three", 0))
+		must(must(c.Select(10)).RPush("list", "a"))
+		must(types.Commands(must(keyspace.Handle(c.Commands).OpenFunctions())).HSetMap("libraries", map[string]string{"lib": "source"}))
+		require.NoError(t, must(seawall.NewMap(c, seawall.MapConfig[int, string]{Name: "pages"})).Set(1, long, 0))
+	})
+	for _, args := range [][]string{{"check", dir}, {"check", "-salvage", dir}} {
+		_, stdout, _ := invoke(args...)
+		assert.Contains(t, stdout, "keys: 3\n")
+		_, stdout, _ = invoke("dump", dir)
+		assert.Equal(t, `{"namespace":"db:0","key":"k","type":"string","value":"zero"}
+{"namespace":"db:3","key":"lock:k","type":"string","value":"three"}
+{"namespace":"db:10","key":"list","type":"list","value":["a"]}
+{"namespace":"functions","key":"libraries","type":"hash","value":[{"field":"lib","value":"source"}]}
+{"namespace":"map:pages","key":1,"type":"entry","value":"LONG"}
+`, strings.Replace(stdout, long, "LONG", 1))
+	}
 }
 
 func TestDumpPrintsEveryTypeAndChangesNothing(t *testing.T) {

@@ -3,6 +3,8 @@ package state
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,6 +37,16 @@ func New(s *store.Store, keyspaces ...keyspace.Handle) *State {
 		st.keyspaces[h.Label()] = h
 	}
 	return st
+}
+
+// Keyspaces returns, in the order of their labels, the keyspaces that New was given and those of unopened maps.
+func (st *State) Keyspaces() (all []keyspace.Handle) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	for _, label := range slices.Sorted(maps.Keys(st.keyspaces)) {
+		all = append(all, st.keyspaces[label])
+	}
+	return all
 }
 
 // Snapshot is store.Store.Snapshot, one at a time.
