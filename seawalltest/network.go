@@ -52,7 +52,7 @@ type network struct {
 	down, closed bool
 }
 
-// start needs the lock.
+// start needs the lock, once the network is shared.
 func (n *network) start() (err error) {
 	if n.closed {
 		return seawall.ErrClosed
@@ -69,11 +69,13 @@ func (n *network) start() (err error) {
 func (n *network) listen() (addr string, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.closed {
+		return "", seawall.ErrClosed
+	}
 	if n.listener == nil {
-		if err := n.start(); err != nil {
-			return "", err
-		}
-		if n.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		var config net.ListenConfig
+		config.SetMultipathTCP(false) // it costs time, and is of no use on loopback
+		if n.listener, err = config.Listen(context.Background(), "tcp", "127.0.0.1:0"); err != nil {
 			return "", err
 		}
 		n.accepting.Go(n.accept)
@@ -111,7 +113,7 @@ func (n *network) dial() (net.Conn, error) {
 
 // serve hands a connection to the server, or closes it and reports false. It needs the lock.
 func (n *network) serve(conn net.Conn) bool {
-	if n.down || n.closed {
+	if n.down || n.start() != nil {
 		_ = conn.Close()
 		return false
 	}

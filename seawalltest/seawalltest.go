@@ -11,6 +11,7 @@
 package seawalltest
 
 import (
+	"reflect"
 	"testing"
 	"time"
 
@@ -63,6 +64,11 @@ func NewWith(t testing.TB, options Options) *Cache {
 			t.Errorf("seawalltest: %v", err)
 		}
 	})
+	if !reflect.ValueOf(options.Server).IsZero() { // the defaults need no check, so their server can wait for a client
+		if err := c.network.start(); err != nil {
+			t.Fatalf("seawalltest: %v", err)
+		}
+	}
 	return c
 }
 

@@ -76,11 +76,11 @@ func TestTimeRunsUnlessFrozen(t *testing.T) {
 		require.NoError(t, c.Set("k", "v", time.Hour))
 		for _, step := range []struct {
 			change func()
-			left   time.Duration
+			left   float64
 		}{{func() {}, 59}, {c.Freeze, 59}, {func() { c.Advance(9 * time.Minute) }, 50}, {c.Thaw, 49}, {func() { c.Advance(-time.Hour) }, 48}} {
 			step.change()
 			time.Sleep(time.Minute)
-			assert.Equal(t, step.left*time.Minute, must(c.TTL("k")))
+			assert.InDelta(t, step.left, must(c.TTL("k")).Minutes(), 0)
 		}
 	})
 }
@@ -142,8 +142,9 @@ func TestASeedRepeatsTheRandomCommands(t *testing.T) {
 		assert.EqualValues(t, 298, all[8])
 		return all
 	}
-	assert.Equal(t, choices(1), choices(1))
-	assert.NotEqual(t, choices(1), choices(2))
+	first := choices(1)
+	assert.Equal(t, first, choices(1))
+	assert.NotEqual(t, first, choices(2))
 }
 
 func TestChosenCommandsFailUntilRecover(t *testing.T) {

@@ -1,6 +1,7 @@
 package types_test
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func TestObjectEncodingNamesTheForm(t *testing.T) {
 			_, err2 := c.SAdd(size+" set", s)
 			_, err3 := c.ZAdd(size+" zset", types.Z{Member: s})
 			_, err4 := c.HSet(size+" hash", s, s)
-			require.Equal(t, make([]error, 4), []error{err1, err2, err3, err4})
+			require.NoError(t, errors.Join(err1, err2, err3, err4))
 		}
 	}
 	_, err = c.SAdd("integers", "1", "2")

@@ -50,7 +50,8 @@ func ziplistOf(elements ...string) string {
 	return sized(string(binary.LittleEndian.AppendUint32(nil, uint32(4+len(rest)))) + rest)
 }
 
-func rawID(ms byte) string { return strings.Repeat("\x00", 7) + string(ms) + strings.Repeat("\x00", 8) }
+// fifth is the ID 5-0.
+const fifth = "\x00\x00\x00\x00\x00\x00\x00\x05\x00\x00\x00\x00\x00\x00\x00\x00"
 
 // describe lists all that is in a value.
 func describe(v Value) (parts []string) {
@@ -89,8 +90,8 @@ func describe(v Value) (parts []string) {
 const moment = "\x07\x00\x00\x00\x00\x00\x00\x00"
 
 var (
-	oneNode = "\x01" + sized(rawID(5)) + listpackOf("1", "0", "1", "f", "0", "2", "0", "0", "v", "4") + "\x01\x05\x00"
-	pending = "\x01" + rawID(5) + moment + "\x01"
+	oneNode = "\x01" + sized(fifth) + listpackOf("1", "0", "1", "f", "0", "2", "0", "0", "v", "4") + "\x01\x05\x00"
+	pending = "\x01" + fifth + moment + "\x01"
 
 	// valid has a value of each type. Those that Redis 7.2 and 8 write are also tested against them, with the commands.
 	valid = map[string][]string{
@@ -114,7 +115,7 @@ var (
 		"\x16\x01\x01f\x01v" + moment:                              {"f v 7"},
 		"\x18" + moment + "\x02\x02\x01f\x01v\x00\x01g\x01w":       {"f v 8", "g w 807"},
 		"\x19" + moment + listpackOf("f", "v", "9"):                {"f v 9"},
-		"\x0f" + oneNode + "\x01\x01g\x05\x00" + pending + "\x01\x01c" + moment + "\x01" + rawID(5): {
+		"\x0f" + oneNode + "\x01\x01g\x05\x00" + pending + "\x01\x01c" + moment + "\x01" + fifth: {
 			"{{5 0} {0 0} 1}", "{5 0} [f v]", "g {{5 0} -1} 1 1",
 		},
 		"\x1a" + oneNode + "\x05\x00\x02\x00\x03\x00" + "\x09\x09\x01\x01p\x01\x01i\x05\x00\x01\x00": {"{{5 0} {2 0} 3}", "{5 0} [f v]"},
@@ -161,7 +162,7 @@ func TestWhatCannotBeAValueIsRefusedCheaply(t *testing.T) {
 		"\x03\x01\x01a\xfd":                     "NaN",
 		"\x16\x01\x01f\x01v" + moment:           "release candidate",
 		group + pending + "\x00":                "no owner",
-		group + "\x00\x01\x01c" + moment + "\x01" + rawID(5):              "not pending",
+		group + "\x00\x01\x01c" + moment + "\x01" + fifth:                 "not pending",
 		"\x0f" + strings.TrimSuffix(oneNode, "\x05\x00") + "\x04\x00\x00": "past",
 	} {
 		_, err := Decode(sealed(body, versionPlain))
@@ -177,7 +178,7 @@ func TestSharedNamesCannotExpandWithoutBound(t *testing.T) {
 	for i := range 3000 {
 		elements = append(elements, "2", fmt.Sprint(i), "0", "", "4")
 	}
-	_, err := Decode(sealed("\x0f\x01"+sized(rawID(5))+listpackOf(elements...), versionPlain))
+	_, err := Decode(sealed("\x0f\x01"+sized(fifth)+listpackOf(elements...), versionPlain))
 	assert.ErrorContains(t, err, "proportion")
 }
 
