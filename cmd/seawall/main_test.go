@@ -148,12 +148,13 @@ func TestEveryNamespaceIsCountedAndDumped(t *testing.T) {
 		_, stdout, _ := invoke(args...)
 		assert.Contains(t, stdout, "keys: 3\n")
 		_, stdout, _ = invoke("dump", dir)
-		assert.Equal(t, `{"namespace":"db:0","key":"k","type":"string","value":"zero"}
-{"namespace":"db:3","key":"lock:k","type":"string","value":"three"}
-{"namespace":"db:10","key":"list","type":"list","value":["a"]}
-{"namespace":"functions","key":"libraries","type":"hash","value":[{"field":"lib","value":"source"}]}
-{"namespace":"map:pages","key":1,"type":"entry","value":"LONG"}
-`, strings.Replace(stdout, long, "LONG", 1))
+		assert.Equal(t, []string{
+			`{"namespace":"db:0","key":"k","type":"string","value":"zero"}`,
+			`{"namespace":"db:3","key":"lock:k","type":"string","value":"three"}`,
+			`{"namespace":"db:10","key":"list","type":"list","value":["a"]}`,
+			`{"namespace":"functions","key":"libraries","type":"hash","value":[{"field":"lib","value":"source"}]}`,
+			`{"namespace":"map:pages","key":1,"type":"entry","value":"LONG"}`,
+		}, strings.Fields(strings.Replace(stdout, long, "LONG", 1)))
 	}
 }
 
