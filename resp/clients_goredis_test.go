@@ -46,7 +46,7 @@ func TestGoRedisRunsCommands(t *testing.T) {
 func TestGoRedisPipelinesAndWatches(t *testing.T) {
 	ctx := t.Context()
 	client, cache := goRedis(t)
-	add := func(pipe redis.Pipeliner) error {
+	add := func(pipe redis.Pipeliner) error { //nolint:unparam // go-redis sets the signature
 		for range 1000 {
 			pipe.Incr(ctx, "n")
 		}
