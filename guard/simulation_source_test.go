@@ -109,7 +109,7 @@ func (s *simSource) begin(keys []int) (found map[int]simValue, delay time.Durati
 	if s.calm {
 		return found, 0, -1
 	}
-	delay = simPick[time.Duration](s.random, 0, 0, 1, 2, 3, 8, 40) * time.Millisecond
+	delay = time.Duration(simPick[int](s.random, 0, 0, 1, 2, 3, 8, 40)) * time.Millisecond
 	if s.down {
 		return found, delay, 0
 	}

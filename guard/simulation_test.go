@@ -141,7 +141,7 @@ func simulate(t *testing.T, seed uint64) (stats []guard.Stats) {
 	together(2+r.IntN(5), func(client int) {
 		r := rand.New(rand.NewPCG(seed, uint64(2+client)))
 		for range 25 {
-			time.Sleep(simPick[time.Duration](r, 0, 0, 1, 2, 6) * time.Millisecond)
+			time.Sleep(time.Duration(simPick[int](r, 0, 0, 1, 2, 6)) * time.Millisecond)
 			s.step(r)
 			if queued := s.backend.Stats().Queued; queued > s.limits.Queue {
 				s.failf("%d loads are queued", queued)
