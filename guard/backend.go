@@ -104,7 +104,7 @@ func (b *Backend) Degrade(on bool) {
 type BackendStats struct {
 	Running  int   // loads in progress, without those in Nested
 	Nested   int   // loads that have lent their place while they wait for another load
-	Queued   int   // loads waiting for their turn
+	Queued   int   // loads waiting for their turn, less those about to take the place of one that has ended
 	Refused  int64 // loads refused so far, for any reason
 	Trips    int64 // times that the breaker has opened
 	Open     bool  // the breaker lets only probes through
@@ -116,7 +116,7 @@ func (b *Backend) Stats() BackendStats {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return BackendStats{
-		Running: b.running - b.lending, Nested: b.lending, Queued: b.queued(),
+		Running: b.running - b.lending, Nested: b.lending, Queued: max(0, b.queued()-b.throttle.atMost(b.landing)),
 		Refused: b.refused, Trips: b.breaker.trips, Open: b.breaker.open, Degraded: b.degraded,
 	}
 }

@@ -40,7 +40,10 @@ func TestBackup(t *testing.T) {
 		wantError(t, l, 0, errDown)
 	})
 	bubble(t, "is erased by a not-found", func(t *testing.T) {
-		db, l := aged(t, time.Hour)
+		db := newSource(1)
+		l := ways[0].open(t, config{Load: db.load, TTL: time.Hour, Backup: time.Hour}).loader
+		wantValue(t, l, 0, 1)
+		pass(time.Hour)
 		db.remove(0)
 		wantError(t, l, 0, guard.ErrNotFound)
 		db.fail(errDown)

@@ -68,7 +68,7 @@ func (b *Backend) submit(j *job, c class) error {
 
 // makeRoom reports whether a job can be queued, if need be in the place of the newest background job.
 func (b *Backend) makeRoom(c class, nested bool) bool {
-	room := b.config.Queue + b.landing - b.queued() - max(0, b.running-b.config.Concurrency)
+	room := b.config.Queue + b.throttle.atMost(b.landing) - b.queued() - max(0, b.running-b.config.Concurrency)
 	if room > 0 || c == background {
 		return room > 0
 	}

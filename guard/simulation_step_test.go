@@ -13,7 +13,7 @@ import (
 
 // step is one call by one client.
 func (s *simulation) step(r *rand.Rand) {
-	ctx, cancel := context.WithTimeout(context.Background(), simPick[time.Duration](r, 0, 1, 4, 1e6, 1e6, 1e6, 1e6, 1e6)*time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(simPick[int](r, 0, 1, 4, 1e6, 1e6, 1e6, 1e6, 1e6))*time.Millisecond)
 	defer cancel()
 	key := r.IntN(len(s.rows))
 	l := s.loaders[key%simLoaders]

@@ -27,6 +27,14 @@ func (t *throttle) init(clock expire.Clock, config BackendConfig, ring func()) {
 // allow takes a token if there is one.
 func (t *throttle) allow() bool { return t.limiter == nil || t.limiter.AllowN(t.clock.Now(), 1) }
 
+// atMost returns how many of n jobs could have a token now.
+func (t *throttle) atMost(n int) int {
+	if t.limiter == nil || n == 0 {
+		return n
+	}
+	return min(n, int(t.limiter.TokensAt(t.clock.Now())))
+}
+
 // await makes sure of a ring by the time of the next token.
 func (t *throttle) await() {
 	if t.timer == nil {

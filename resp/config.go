@@ -37,8 +37,8 @@ type config struct {
 	idleSeconds atomic.Int64
 	watchIdle   sync.Once
 
-	mu       sync.Mutex // nothing under it waits for a key
-	settings []*setting
+	mu       sync.Mutex        // nothing under it waits for a key
+	settings func() []*setting // built at the first CONFIG, which most servers never get
 }
 
 type setting struct {
@@ -67,7 +67,7 @@ func (s *setting) change(value string) error {
 }
 
 func (c *config) find(name string) *setting {
-	for _, s := range c.settings {
+	for _, s := range c.settings() {
 		if slices.ContainsFunc(s.names, func(own string) bool { return strings.EqualFold(own, name) }) {
 			return s
 		}
@@ -82,7 +82,7 @@ func (c *config) get(call *command.Call) error {
 	defer c.mu.Unlock()
 	for _, arg := range call.Args[2:] {
 		pattern := strings.ToLower(arg)
-		for _, s := range c.settings {
+		for _, s := range c.settings() {
 			for _, name := range s.names {
 				if seen[name] || !glob.Match(pattern, name) {
 					continue

@@ -30,7 +30,7 @@ func (c *conn) handle(args []string) {
 		c.reject(cmd, args, err)
 	case c.multi.open && !controlsTransaction(cmd):
 		c.enqueue(cmd, args)
-	case cmd.Flags&command.Blocking != 0:
+	case cmd.Flags&command.Blocking != 0 || cmd.Name == "wait": // Redis does not flag WAIT
 		if c.runBlocking(cmd, args) {
 			start = 0
 		}

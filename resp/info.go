@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +31,7 @@ func (s *Server) adminCommands() []command.Command {
 	s.tracker.keys, s.tracker.maxKeys = s.keys, defaultTrackedKeys
 	s.saver.dir, _ = s.keys.Journal().(*persist.Dir)
 	s.saver.nowhere.SavedAt = s.keys.Store().Clock().Now()
-	s.config.settings = slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings())
+	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })
 	return slices.Concat(clientCommands, memoryCommands, s.configCommands(), s.commandCommands(), s.saveCommands(),
 		[]command.Command{{Name: "info", Arity: -1, Run: s.replyInfo}})
 }

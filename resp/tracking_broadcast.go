@@ -11,6 +11,7 @@ import (
 // A prefix is who follows the keys that begin with it, in BCAST mode. The keys that one command or transaction changes
 // go in one message, so they wait: until a connection next reads or writes, or the announcer has seen the change end.
 type prefix struct {
+	name    string
 	changed map[*follower][]string // it has every follower
 	size    int                    // of the keys that wait, counted once
 	last    keyspace.Place
@@ -21,7 +22,7 @@ const maxPendingBytes = 64 << 10 // for each prefix
 func (t *tracker) addPrefix(f *follower, name string) {
 	p := t.prefixes[name]
 	if p == nil {
-		p = &prefix{changed: map[*follower][]string{}}
+		p = &prefix{name: name, changed: map[*follower][]string{}}
 		t.prefixes[name] = p
 		t.lengths[len(name)]++
 	}
@@ -96,6 +97,7 @@ func (t *tracker) flush() {
 }
 
 func (t *tracker) sendPending() {
+	slices.SortFunc(t.pending, func(a, b *prefix) int { return strings.Compare(a.name, b.name) })
 	for _, p := range t.pending {
 		for f, keys := range p.changed {
 			if slices.Sort(keys); len(keys) > 0 {

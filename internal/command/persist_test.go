@@ -132,7 +132,7 @@ func TestARefusedAppendFailsTheWriteAndChangesNothing(t *testing.T) {
 				err = errors.New("a read failed")
 			case c.Flags&command.Write != 0 && j.refused > 0 && !failed(reply):
 				err = fmt.Errorf("the write was refused, but replied %v", reply)
-			case events > 0:
+			case events > 0 && j.refused > 0: // as in Redis, LTRIM has its event even if there was nothing to log
 				err = errors.New("the write was refused, but emitted events")
 			default:
 				err = errors.Join(sameState(before, state()), s.store().Check())
