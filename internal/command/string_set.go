@@ -105,29 +105,15 @@ func getEx(c *Call) error {
 }
 
 func mSet(c *Call) error {
-	values, err := keyValues(c)
-	if err != nil {
-		return err
-	}
-	return c.replyOK(c.DB.MSet(values))
+	_, err := setPairs(c, false)
+	return c.replyOK(err)
 }
 
-func mSetNX(c *Call) error {
-	values, err := keyValues(c)
-	if err != nil {
-		return err
-	}
-	return c.replyBool(c.DB.MSetNX(values))
-}
+func mSetNX(c *Call) error { return c.replyBool(setPairs(c, true)) }
 
-func keyValues(c *Call) (map[string]string, error) {
+func setPairs(c *Call, nx bool) (bool, error) {
 	if len(c.rest)%2 != 0 {
-		return nil, errArity(c.command.Name)
+		return false, errArity(c.command.Name)
 	}
-	values := make(map[string]string, len(c.rest)/2)
-	for c.more() {
-		key := c.next()
-		values[key] = c.next()
-	}
-	return values, nil
+	return c.DB.MSetPairs(nx, c.rest...)
 }
