@@ -9,8 +9,8 @@ type HotKey[K comparable] struct {
 }
 
 // HotKeys returns up to n of the keys that were read most over the last 20 s or so, the hottest first, whether the
-// reads were hits, misses or of absent keys. One read in 256 is sampled and at most 256 keys are tracked, so a key
-// needs some 50 reads a second to show reliably.
+// reads were hits, misses or of absent keys. One read in 256 is sampled (fewer above some millions a second) and at
+// most 256 keys are tracked, so a key needs some 50 reads a second to show reliably.
 func (l *Loader[K, V]) HotKeys(n int) []HotKey[K] {
 	top := l.hot.Top(n, l.store.Now())
 	keys := make([]HotKey[K], len(top))

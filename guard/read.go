@@ -30,8 +30,8 @@ type Result[V any] struct {
 // [ErrNotFound]. If the load fails or is slow and there is a backup, or it fails and there is a Fallback, Get returns
 // that with a nil error. When ctx ends, Get returns its error at once, and a load that has started goes on.
 func (l *Loader[K, V]) Get(ctx context.Context, key K) (V, error) {
-	hash := l.values.Hash(key)
-	if e := l.values.Find(hash, key); e != nil && l.store.Now() < e.Value.due {
+	hash, e := l.values.Lookup(key)
+	if e != nil && l.store.Now() < e.Value.due {
 		l.values.Hit(e)
 		if l.config.Clone == nil {
 			return e.Value.value, nil

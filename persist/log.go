@@ -10,6 +10,7 @@ import (
 
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/spin"
 )
 
 // appendLog is the writing end of the log. In snapshot-only mode it has no segments, and only counts.
@@ -68,7 +69,7 @@ func (l *appendLog) append(payload []byte, loss bool) (ticket uint64, err error)
 		}
 		f = describe(payload)
 	}
-	l.mu.Lock()
+	spin.Lock(&l.mu)
 	if err = l.put(f, payload); err == nil {
 		ticket = l.position
 	} else if loss && l.holding {

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"hash/maphash"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -15,6 +17,9 @@ const (
 	memory = 20_000.0
 
 	buckets, ways = 32, 8
+
+	// After crowd samples within window milliseconds, only one in thinning is taken for the next calm milliseconds.
+	crowd, window, thinning, calm = 1024, 100, 16, 1000
 )
 
 // Sampled reports whether the nth use should be given to [Sketch.Add]. The fractional parts of n²/φ are spread evenly
@@ -29,7 +34,12 @@ type Sketch[K comparable] struct {
 	seed maphash.Seed
 	born int64
 
+	// At a high rate, far fewer samples tell as much, and each costs cache lines that other processors want.
+	thinUntil atomic.Int64
+	_         [64]byte
+
 	mu    sync.Mutex
+	burst int // samples in this window
 	now   int64
 	unit  float64 // the weight of a sample taken now
 	slots [buckets][ways]slot[K]
@@ -43,32 +53,47 @@ type slot[K comparable] struct {
 
 // New returns an empty sketch.
 func New[K comparable](now int64) *Sketch[K] {
-	return &Sketch[K]{seed: maphash.MakeSeed(), born: now, now: now, unit: 1}
+	s := &Sketch[K]{seed: maphash.MakeSeed(), born: now, now: now, unit: 1}
+	s.thinUntil.Store(now)
+	return s
 }
 
 // Add records a sampled use of key, which it may keep.
 func (s *Sketch[K]) Add(key K, now int64) {
+	samples := 1
+	if now < s.thinUntil.Load() {
+		if samples = thinning; rand.Uint32()%thinning != 0 {
+			return
+		}
+	}
 	bucket := &s.slots[maphash.Comparable(s.seed, key)%buckets]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.advance(now)
+	if s.burst++; s.burst == crowd {
+		s.thinUntil.Store(now + calm)
+	}
+	weight := s.unit * float64(samples)
 	lightest := &bucket[0]
 	for i := range bucket {
 		if bucket[i].key == key {
-			bucket[i].weight += s.unit
+			bucket[i].weight += weight
 			return
 		}
 		if bucket[i].weight < lightest.weight {
 			lightest = &bucket[i]
 		}
 	}
-	*lightest = slot[K]{lightest.weight + s.unit, lightest.weight, key}
+	*lightest = slot[K]{lightest.weight + weight, lightest.weight, key}
 }
 
 func (s *Sketch[K]) advance(now int64) {
 	const heaviest = 1e9
 	if now <= s.now {
 		return
+	}
+	if now/window != s.now/window {
+		s.burst = 0
 	}
 	s.unit *= math.Exp(float64(now-s.now) / memory)
 	if s.now = now; s.unit < heaviest {

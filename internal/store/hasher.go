@@ -15,7 +15,7 @@ import (
 type hasher[K comparable] struct {
 	seed maphash.Seed
 	word bool // K is a 64-bit integer, for which two multiplications cost a third of maphash
-	salt [2]uint64
+	salt salt
 }
 
 func newHasher[K comparable]() (hasher[K], error) {
@@ -24,7 +24,7 @@ func newHasher[K comparable]() (hasher[K], error) {
 		return hasher[K]{}, fmt.Errorf("%w: key type %v: keys are strings, integers, bools, or arrays and structs of them, and %v is not",
 			errs.ErrInvalid, typ, bad)
 	}
-	return hasher[K]{maphash.MakeSeed(), isInteger(typ) && typ.Size() == 8, [2]uint64{rand.Uint64(), rand.Uint64()}}, nil
+	return hasher[K]{maphash.MakeSeed(), isInteger(typ) && typ.Size() == 8, salt{rand.Uint64(), rand.Uint64()}}, nil
 }
 
 func isInteger(typ reflect.Type) bool {
@@ -52,10 +52,15 @@ func unusablePart(typ reflect.Type) reflect.Type {
 // Hash returns the key's hash. The table leaves its low 16 bits to choosing shards and stripes.
 func (h *hasher[K]) Hash(key K) uint64 {
 	if unsafe.Sizeof(key) == 8 && h.word {
-		x := *(*uint64)(unsafe.Pointer(&key))
-		return fold(fold(x^h.salt[0], bits.RotateLeft64(x, 32)^h.salt[1]), 0x9e3779b97f4a7c15)
+		return h.salt.mix(*(*uint64)(unsafe.Pointer(&key)))
 	}
 	return maphash.Comparable(h.seed, key)
+}
+
+type salt [2]uint64
+
+func (s *salt) mix(x uint64) uint64 {
+	return fold(fold(x^s[0], bits.RotateLeft64(x, 32)^s[1]), 0x9e3779b97f4a7c15)
 }
 
 func fold(a, b uint64) uint64 {

@@ -6,22 +6,19 @@ import (
 	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/spin"
 )
 
 // A shard is locked in one of two ways. Lock is for a short change, during which nothing waits for another shard. Hold
 // is for a change of several keys that must appear at once: holders take their shards in order, may keep them while a
 // user's function runs, and send lock-free readers to the lock.
 
-// spins is how often a waiter looks at a lock before it sleeps. Most are released within a hundred nanoseconds, and
-// sync.Mutex's own spinning looks far less often.
-const spins = 400
-
 var errHeld = fmt.Errorf("%w: a transaction's function must use its Tx, not the Cache", errs.ErrReentrant)
 
 // Lock locks the shard. It fails if the space is closed, or if the wait might never end because the caller is itself
 // inside RunHolding.
 func (sh *Shard) Lock() error {
-	if !sh.mu.TryLock() && !sh.spin() {
+	if !sh.mu.TryLock() && !spin.Try(&sh.mu) {
 		if !sh.space.store.InHolding() {
 			sh.mu.Lock()
 		} else if !sh.lockUnlessHeld() {
@@ -35,18 +32,9 @@ func (sh *Shard) Lock() error {
 	return nil
 }
 
-func (sh *Shard) spin() bool {
-	for range spins {
-		if sh.mu.TryLock() {
-			return true
-		}
-	}
-	return false
-}
-
 // lockUnlessHeld waits for short changes, but not for a holder.
 func (sh *Shard) lockUnlessHeld() bool {
-	for !sh.spin() {
+	for !spin.Try(&sh.mu) {
 		if sh.seq.Load()&1 != 0 {
 			return false
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"hash/maphash"
 	"sync"
 	"time"
 	"unsafe"
@@ -113,10 +114,23 @@ func (t *Table[K, V]) Find(hash uint64, key K) *Entry[K, V] {
 	return entryOf[K, V](sh.Find(hash, func(h *Header) bool { return entryOf[K, V](h).Key == key }))
 }
 
+// Lookup is Hash and Find in one call, for the paths where a call's cost shows.
+func (t *Table[K, V]) Lookup(key K) (hash uint64, e *Entry[K, V]) {
+	if unsafe.Sizeof(key) == 8 && t.word {
+		hash = t.salt.mix(*(*uint64)(unsafe.Pointer(&key)))
+	} else {
+		hash = maphash.Comparable(t.seed, key)
+	}
+	if e = entryOf[K, V](t.space.Shard(hash).Find(hash, nil)); e != nil && e.Key != key {
+		e = t.Find(hash, key)
+	}
+	return hash, e
+}
+
 // Hit counts a read that e answered, and tells eviction.
 func (t *Table[K, V]) Hit(e *Entry[K, V]) {
 	t.space.Touch(&e.Header)
-	if hot.Sampled(t.space.Hits.Inc()) && t.sample != nil {
+	if n := t.space.Hits.Inc(); t.sample != nil && hot.Sampled(n) {
 		t.sample(e.Key)
 	}
 }
@@ -129,8 +143,7 @@ func (t *Table[K, V]) Hits() int64 { return t.space.Hits.Load() }
 
 // Get returns the key's live entry, and counts a hit or a miss.
 func (t *Table[K, V]) Get(key K) (*Entry[K, V], error) {
-	hash := t.Hash(key)
-	e := t.Find(hash, key)
+	hash, e := t.Lookup(key)
 	if e != nil {
 		if deadline := e.Deadline(); deadline != Never && deadline <= t.space.store.Now() {
 			// Only the lock can tell: the key may have been given a later deadline while the clock was read.
