@@ -9,9 +9,6 @@ import (
 	"github.com/seawall/seawall/types"
 )
 
-// dataCommands is a constant that is too large to build before it is needed.
-var dataCommands = sync.OnceValue(func() *command.Table { return command.NewTable() })
-
 // Runner runs scripts on any cache, without a server. Its zero value is ready, and it is safe for concurrent use.
 type Runner struct {
 	idle sync.Pool // of *seat
@@ -27,7 +24,7 @@ type seat struct {
 func (r *Runner) Run(db types.Commands, p *Program, timeout time.Duration, keys, args []string) (reply string, err error) {
 	s, ok := r.idle.Get().(*seat)
 	if !ok {
-		s = &seat{machine: newMachine(evalKind), host: host{table: dataCommands()}}
+		s = &seat{machine: newMachine(evalKind), host: host{table: command.NewTable()}}
 	}
 	s.host.timeout, s.call.DB = timeout, db
 	err = transact(&s.call, func(db keyspace.Handle) (failure, abort error) {
