@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const loopback = "127.0.0.1"
+
 // patience is how long a server on a busy machine may take to answer.
 const patience = time.Minute
 
@@ -40,10 +42,7 @@ func (c *Client) Do(args ...string) Value { return c.Pipeline(args)[0] }
 func (c *Client) Pipeline(commands ...[]string) []Value {
 	var request []byte
 	for _, args := range commands {
-		request = fmt.Appendf(request, "*%d\r\n", len(args))
-		for _, arg := range args {
-			request = fmt.Appendf(request, "$%d\r\n%s\r\n", len(arg), arg)
-		}
+		request = appendCommand(request, args)
 	}
 	err := c.conn.SetDeadline(time.Now().Add(patience))
 	if err == nil {
@@ -57,4 +56,12 @@ func (c *Client) Pipeline(commands ...[]string) []Value {
 		c.t.Fatalf("no reply to %.100q: %v", commands, err)
 	}
 	return replies
+}
+
+func appendCommand(request []byte, args []string) []byte {
+	request = fmt.Appendf(request, "*%d\r\n", len(args))
+	for _, arg := range args {
+		request = fmt.Appendf(request, "$%d\r\n%s\r\n", len(arg), arg)
+	}
+	return request
 }
