@@ -40,6 +40,14 @@ func (c *Client) Do(args ...string) Value { return c.Pipeline(args)[0] }
 
 // Pipeline sends commands at once and returns their replies.
 func (c *Client) Pipeline(commands ...[]string) []Value {
+	replies, err := c.exchange(commands)
+	if err != nil {
+		c.t.Fatalf("no reply to %.100q: %v", commands, err)
+	}
+	return replies
+}
+
+func (c *Client) exchange(commands [][]string) ([]Value, error) {
 	var request []byte
 	for _, args := range commands {
 		request = appendCommand(request, args)
@@ -52,10 +60,7 @@ func (c *Client) Pipeline(commands ...[]string) []Value {
 	for i := 0; i < len(replies) && err == nil; i++ {
 		replies[i], err = Read(c.reader)
 	}
-	if err != nil {
-		c.t.Fatalf("no reply to %.100q: %v", commands, err)
-	}
-	return replies
+	return replies, err
 }
 
 func appendCommand(request []byte, args []string) []byte {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Proxy is the network between one client and a test's servers, with faults on demand. Give [Proxy.Dial] to the
@@ -74,6 +76,9 @@ func (p *Proxy) Dial(ctx context.Context, network, addr string) (net.Conn, error
 	p.relays.Go(l.relayReplies)
 	return conn, nil
 }
+
+// Route makes a client's options use the proxy. It suits [Topology.NewClient].
+func (p *Proxy) Route(options *redis.UniversalOptions) { options.Dialer = p.Dial }
 
 // Cut closes every open connection. What a silence has held back is lost.
 func (p *Proxy) Cut() {

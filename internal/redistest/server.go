@@ -1,31 +1,51 @@
-// Package redistest gives tests a real Redis to compare with, and a minimal client.
+// Package redistest gives tests real servers on loopback: a Redis to compare with, Redis and Valkey in every
+// topology, a proxy that injects faults, and a minimal client.
 //
 // A test that needs a server which is not installed is skipped, or fails if CI is "true".
 package redistest
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // Start runs the redis-server on PATH until the test ends, and returns its address on loopback. It must be Redis 7.2,
 // since other versions differ in their corners.
 func Start(t testing.TB) (addr string) {
 	t.Helper()
+	return Redis(t).Single(t).addr
+}
+
+// Engine is a server program.
+type Engine struct{ program string }
+
+// Engines runs a subtest on Redis and one on Valkey.
+func Engines(t *testing.T, test func(t *testing.T, e Engine)) {
+	t.Run("Redis", func(t *testing.T) { test(t, Redis(t)) })
+	t.Run("Valkey", func(t *testing.T) { test(t, Valkey(t)) })
+}
+
+// Valkey is the program that SEAWALL_VALKEY names, or else valkey-server.
+func Valkey(t testing.TB) Engine {
+	t.Helper()
+	program, err := exec.LookPath(cmp.Or(os.Getenv("SEAWALL_VALKEY"), "valkey-server"))
+	if err != nil {
+		unavailable(t, "this test needs SEAWALL_VALKEY to name a valkey-server")
+	}
+	return Engine{program}
+}
+
+// Redis is the redis-server on PATH, which must be Redis 7.2.
+func Redis(t testing.TB) Engine {
+	t.Helper()
 	const program = "redis-server"
 	if version(program) != 7_02 {
 		unavailable(t, "this test needs Redis 7.2 as redis-server on PATH")
 	}
-	return start(t, program)
+	return Engine{program}
 }
 
 // StartNewer is [Start] for Redis 7.4 or later: the program that SEAWALL_REDIS_NEWER names, or else redis-server.
@@ -35,7 +55,7 @@ func StartNewer(t testing.TB) (addr string) {
 	if version(program) < 7_04 {
 		unavailable(t, "this test needs SEAWALL_REDIS_NEWER to name a redis-server of version 7.4 or later")
 	}
-	return start(t, program)
+	return Engine{program}.Single(t).addr
 }
 
 // Tool returns the path of one of Redis's programs, such as redis-cli.
@@ -64,40 +84,4 @@ func version(program string) int {
 		return 0
 	}
 	return 100*major + minor
-}
-
-func start(t testing.TB, program string) string {
-	t.Helper()
-	var log string
-	for range 5 { // another process may take the port before the server does
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		addr := listener.Addr().String()
-		require.NoError(t, listener.Close())
-		var ready bool
-		if log, ready = launch(t, program, addr); ready {
-			return addr
-		}
-	}
-	t.Fatalf("%s did not start:\n%s", program, log)
-	return ""
-}
-
-// launch takes the server's own word that it listens, so that a test never talks to a stranger on that port.
-func launch(t testing.TB, program, addr string) (log string, ready bool) {
-	host, port, _ := strings.Cut(addr, ":")
-	server := exec.CommandContext(t.Context(), program, "--bind", host, "--port", port, "--dir", t.TempDir(), "--save", "")
-	out, err := server.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() }) // the end of the test's context has killed it
-	var lines []string
-	for scanner := bufio.NewScanner(out); scanner.Scan(); {
-		if strings.Contains(scanner.Text(), "Ready to accept connections") {
-			go func() { _, _ = io.Copy(io.Discard, out) }()
-			return "", true
-		}
-		lines = append(lines, scanner.Text())
-	}
-	return strings.Join(lines, "\n"), false
 }
