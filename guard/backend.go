@@ -116,7 +116,7 @@ func (b *Backend) Stats() BackendStats {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return BackendStats{
-		Running: b.running - b.lending, Nested: b.lending, Queued: max(0, b.queued()-b.throttle.atMost(b.landing)),
+		Running: b.busy(func(j *job) bool { return j.waits == 0 }), Nested: b.lending, Queued: max(0, b.queued()-b.throttle.atMost(b.landing)),
 		Refused: b.refused, Trips: b.breaker.trips, Open: b.breaker.open, Degraded: b.degraded,
 	}
 }

@@ -37,6 +37,7 @@ func (e *BatchError[K]) Unwrap() []error { return slices.Collect(maps.Values(e.F
 // It keeps no more loads under way than the Backend runs at once, so any number of keys fits the queue.
 func (l *Loader[K, V]) GetMany(ctx context.Context, keys []K) (map[K]V, error) {
 	b := batchRead[K, V]{reading: l.newReading(ctx, l.store.Now()), found: make(map[K]V, len(keys))}
+	b.scouting = l.sharing != nil && l.config.LoadMany == nil
 	err := b.run(func(yield func(uint64, K) bool) {
 		for _, key := range keys {
 			if _, ok := b.found[key]; ok || b.seen[key] {
@@ -140,7 +141,7 @@ func (b *batchRead[K, V]) run(keys iter.Seq2[uint64, K]) error {
 			b.next()
 		}
 		again := b.again
-		b.again, b.uncounted = nil, true
+		b.again, b.uncounted, b.scouting = nil, true, false
 		for _, key := range again {
 			add(b.loader.values.Hash(key), key)
 		}
@@ -162,9 +163,11 @@ func (b *batchRead[K, V]) next() {
 }
 
 func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
+	redeem := b.redeem
 	if b.fetching {
-		b.record(key, Result[V]{}, b.outcome(t))
-	} else if result, done, err := b.redeem(t); done {
+		redeem = b.outcome
+	}
+	if result, done, err := redeem(t); done {
 		b.record(key, result, err)
 	} else {
 		b.again = append(b.again, key)
@@ -172,20 +175,23 @@ func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
 }
 
 // outcome is redeem for a fetch, which wants no value.
-func (b *batchRead[K, V]) outcome(t ticket[K, V]) error {
+func (b *batchRead[K, V]) outcome(t ticket[K, V]) (none Result[V], done bool, err error) {
 	if t = b.depend(t); t.flight == nil {
-		return t.err
+		return none, true, t.err
 	}
-	if _, _, err := b.await(t); err != nil {
-		return err
+	if _, _, err = b.await(t); err != nil {
+		return none, true, err
 	}
-	switch c := t.flight.call; {
+	switch f, c := t.flight, t.flight.call; {
+	case f.uncached:
+		err = errUncached
+	case f.fate != withCall:
 	case c.timedOut && (!c.started || c.late):
-		return errOverload
-	case t.flight.uncached:
-		return errUncached
+		err = errOverload
+	default:
+		err = c.err
 	}
-	return t.flight.call.err
+	return none, t.flight.fate != putOff, err
 }
 
 // window is the number of calls that one read has under way. It is half of what the backend can hold, because a call's

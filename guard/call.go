@@ -26,6 +26,9 @@ type call[K comparable, V any] struct {
 	batch  bool            // it goes to LoadMany
 	spread bool            // its values' lifetimes are drawn from a wide range
 
+	scout bool // it only asks the shared tier, and puts off the keys that are not there
+
+	visit  *visit[K, V] // set under state, before the call is submitted
 	ending atomic.Bool
 
 	// Written before the source is called. The source sees every change that was committed by then.
@@ -49,11 +52,18 @@ func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
 	return c
 }
 
-// flights yields the call's flights.
+// flights yields the call's flights, but for those that its visit has settled.
 func (c *call[K, V]) flights(yield func(*flight[K, V]) bool) {
-	for f := &c.first; f != nil && yield(f); {
+	for f := &c.first; f != nil && (f.fate != withCall || yield(f)); {
 		f = f.mate
 	}
+}
+
+func (c *call[K, V]) settled() bool {
+	for range c.flights {
+		return false
+	}
+	return true
 }
 
 func (c *call[K, V]) keyHashes() []uint64 {
@@ -118,8 +128,13 @@ func (c *call[K, V]) release() {
 	if c.waiters+c.refreshes == 0 {
 		c.stopped = errAbandoned
 	}
+	if c.visit != nil && c.settled() {
+		c.stopped = errAbandoned
+	}
 	stopped := c.stopped
-	if stopped == nil {
+	if stopped == nil && c.visit == nil && c.loader.sharing != nil {
+		c.beginVisit()
+	} else if stopped == nil {
 		if refused = c.backend.submit(&c.job, c.rank); refused == nil {
 			for range c.refreshes {
 				c.loader.counts.refreshes.Inc()
@@ -138,6 +153,9 @@ func (c *call[K, V]) abort(cause error) bool {
 	c.state.Lock()
 	if c.stopped == nil {
 		c.stopped = cause
+	}
+	if c.visit != nil {
+		c.visit.cancel()
 	}
 	held := c.holds > 0
 	c.backend.withdraw(&c.job)
@@ -204,6 +222,9 @@ func (c *call[K, V]) finish(err error, arrivals []arrival[K, V], now int64) {
 			}
 			i++
 		}
+	}
+	if c.visit != nil {
+		c.loader.sharing.tier.Settle(c.visit.outcomes)
 	}
 	c.end(err)
 }

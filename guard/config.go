@@ -81,9 +81,12 @@ type Config[K comparable, V any] struct {
 	// WarmRestart makes a clean Close of a cache with a Dir save the values. The next run uses them once, for what is
 	// left of their lifetimes.
 	WarmRestart bool
-	// Version names the meaning of V. Values saved under another Version, or for other types, are dropped.
+	// Shared is a tier from package remote. The loaders of this Name in all instances then share their values and loads,
+	// and each other's invalidations.
+	Shared Tier
+	// Version names the meaning of V. Values saved or shared under another Version, or for other types, are not used.
 	Version string
-	// Codec encodes saved values. The default is that of maps, and refuses the same types.
+	// Codec encodes saved and shared values. The default is that of maps, and refuses the same types.
 	Codec seawall.Codec[V]
 
 	// Clone copies a value on its way in and out. Without it, callers share what a value points to.

@@ -18,6 +18,9 @@ var (
 	ErrClosed = errs.ErrClosed
 	// ErrUnavailable says that a load was refused to protect the source.
 	ErrUnavailable = errors.New("seawall: the source is unavailable")
+	// ErrNotPropagated says that a write or an invalidation has taken effect here, but that other instances may still
+	// answer with the old value, as the shared tier could not be told. The tier keeps trying.
+	ErrNotPropagated = errs.ErrNotPropagated
 	// ErrCycle says that a load asked for its own result, directly or through other loads.
 	ErrCycle = fmt.Errorf("%w: a load needs its own result", errs.ErrReentrant)
 )

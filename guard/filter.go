@@ -25,12 +25,13 @@ const (
 
 // A filter keeps a loader's bloom filter built. A nil *filter lets every key through.
 type filter[K comparable] struct {
-	store   *store.Store
-	name    string
-	config  Bloom[K]
-	keys    *bloom.Filter[K]
-	probes  *rate.Limiter
-	trusted atomic.Bool // a build that began after the last Clear has ended well
+	store     *store.Store
+	name      string
+	config    Bloom[K]
+	keys      *bloom.Filter[K]
+	probes    *rate.Limiter
+	trusted   atomic.Bool // a build that began after the last Clear has ended well
+	suspended atomic.Bool // other instances' additions may not arrive
 
 	scans  context.Context
 	cancel context.CancelFunc
@@ -94,7 +95,7 @@ func (f *filter[K]) ready(ctx context.Context) error {
 }
 
 func (f *filter[K]) rejects(key K, now int64) bool {
-	return f != nil && f.trusted.Load() && !f.keys.MayContain(key) && !f.probes.AllowN(time.UnixMilli(now), 1)
+	return f != nil && f.trusted.Load() && !f.suspended.Load() && !f.keys.MayContain(key) && !f.probes.AllowN(time.UnixMilli(now), 1)
 }
 
 // add lets a key through from now on, also after a build that is under way.
@@ -130,6 +131,12 @@ func (f *filter[K]) drop(key K) {
 	defer f.mu.Unlock()
 	if f.writing[key]--; f.writing[key] == 0 {
 		delete(f.writing, key)
+	}
+}
+
+func (f *filter[K]) suspend(on bool) {
+	if f != nil {
+		f.suspended.Store(on)
 	}
 }
 

@@ -17,6 +17,8 @@ type flight[K comparable, V any] struct {
 	// Written before the call is over.
 	value     V
 	until     int64 // the result may come from a replica that lags, and is no answer to a read that began from then on
+	born      int64 // of a value from the tier
+	fate      fate
 	absent    bool
 	uncached  bool
 	overtaken bool // one of the result's tags was invalidated while it was loaded
@@ -25,6 +27,15 @@ type flight[K comparable, V any] struct {
 	detached   bool // no one may join it, and its result is not stored
 	prev, next *flight[K, V]
 }
+
+// A fate is how a flight ends.
+type fate uint8
+
+const (
+	withCall fate = iota // with the source's answer, or the call's error
+	taken                // by an entry of the shared tier, whatever becomes of the call
+	putOff               // without an answer; its readers must claim the key again
+)
 
 // launch adds a flight to a call that is held. The key has no current flight, and its stripe is locked.
 func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
@@ -61,15 +72,18 @@ func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 		l.lookout.noteAbsent()
 	}
 	var unstored error
+	valid := !f.detached && !f.overtaken && now < f.until
 	switch {
-	case f.detached, f.overtaken, now >= f.until:
+	case !valid:
 	case c.degraded.Load():
+		valid = false
 		l.postpone(f.hash, f.key, now)
 	case a.absent:
-		unstored = l.keepAbsent(f.hash, f.key, now, f.until)
+		unstored = l.keepAbsent(f.hash, f.key, a, now, f.until)
 	default:
 		unstored = l.keep(f.hash, f.key, a, now, f.until)
 	}
+	c.visit.conclude(f, a, valid, now)
 	if f.uncached = unstored != nil; f.uncached {
 		l.counts.uncached.Inc()
 	}
@@ -90,6 +104,7 @@ func (f *flight[K, V]) fail(err error, now int64) {
 	default:
 		l.postpone(f.hash, f.key, now)
 	}
+	f.call.visit.conclude(f, nil, permanent, now)
 	s.remove(f)
 	l.store.Work().End()
 }

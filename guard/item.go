@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/fleet"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -19,6 +20,19 @@ type item[V any] struct {
 	born, stale int64
 	retry       retry // the one field that changes; only used under the stripe's lock
 }
+
+// A span is the times of an item and its entry.
+type span struct{ born, due, stale, deadline int64 }
+
+// within returns the span with its lifetime over by end, and at most so much backup time after that.
+func (s span) within(end int64, backup time.Duration) span {
+	s.stale = min(s.stale, end)
+	s.due, s.deadline = min(s.due, s.stale), min(s.deadline, s.stale+backup.Milliseconds())
+	return s
+}
+
+// wideJitter is the share by which lifetimes that begin together are spread.
+const wideJitter = 0.5
 
 // A retry is the time before which a key is not loaded again, with the count of its failures in the low bits.
 type retry int64
@@ -48,10 +62,15 @@ type arrival[K comparable, V any] struct {
 	absent bool
 	spread bool
 
+	span                  // once it is kept, or from the start if it was received
+	received bool         // from the tier or the last run
+	shared   *fleet.Entry // for the tier, without its times
+
 	// Filled in by prepare.
 	entry       *store.Entry[K, item[V]] // without its times; nil if the value is not to be stored
 	err         error                    // why it cannot be
 	ttl, backup time.Duration
+	names       []string // of its tags
 	marks       []uint64
 	links       []link[K]
 }
@@ -61,13 +80,12 @@ func (l *Loader[K, V]) prepare(key K, a *arrival[K, V]) {
 	c := &l.config
 	var extra int
 	if c.Tags != nil {
-		var tags []string
-		if a.err = l.shield("Tags", func() { tags = c.Tags(key, a.value) }); a.err != nil {
+		if a.err = l.shield("Tags", func() { a.names = c.Tags(key, a.value) }); a.err != nil {
 			a.marks = l.unknownTags()
 			return
 		}
-		a.marks = l.tagging.marks(tags)
-		a.links, extra = newLinks(key, tags)
+		a.marks = l.tagging.marks(a.names)
+		a.links, extra = newLinks(key, a.names)
 	}
 	a.ttl, a.backup = c.TTL, c.Backup
 	if c.Lifetime != nil {
@@ -102,22 +120,31 @@ func (l *Loader[K, V]) marker(key K, now int64) *store.Entry[K, struct{}] {
 // keep caches a prepared value, to be gone by until at the latest. If it is not stored, the one it was to replace goes
 // all the same.
 func (l *Loader[K, V]) keep(hash uint64, key K, a *arrival[K, V], now, until int64) error {
-	const wideJitter = 0.5
 	err := a.err
 	if e := a.entry; e != nil {
-		jitter := l.config.Jitter
-		if a.spread {
-			jitter = max(jitter, wideJitter)
-		}
-		life := store.Millis(expire.Jitter(a.ttl, jitter))
-		it := &e.Value
-		it.born, it.stale = now, min(now+life, until)
-		it.due = min(now+int64(float64(life)*cmp.Or(l.config.Refresh, 1)), it.stale)
-		if err = l.put(hash, a, min(it.stale+a.backup.Milliseconds(), until)); err == nil {
+		l.date(a, now, until)
+		e.Value.born, e.Value.due, e.Value.stale = a.born, a.due, a.stale
+		if err = l.put(hash, a, a.deadline); err == nil {
 			return l.unmark(key)
 		}
 	}
 	return cmp.Or(l.erase(hash, key), err)
+}
+
+// date gives an arrival its span.
+func (l *Loader[K, V]) date(a *arrival[K, V], now, until int64) {
+	if !a.received {
+		jitter := l.config.Jitter
+		if a.spread {
+			jitter = max(jitter, wideJitter)
+		}
+		life := store.Millis(l.sharing.bound(expire.Jitter(a.ttl, jitter)))
+		a.span = span{now, now + int64(float64(life)*cmp.Or(l.config.Refresh, 1)), now + life, store.Never}
+	} else if life := l.sharing.bound(a.ttl); life < a.ttl {
+		a.stale = min(a.stale, now+store.Millis(life))
+	}
+	a.span = a.within(until, a.backup)
+	a.deadline = min(a.deadline, until)
 }
 
 func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error {
@@ -129,23 +156,25 @@ func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error 
 }
 
 // keepAbsent records that the source does not have the key.
-func (l *Loader[K, V]) keepAbsent(hash uint64, key K, now, until int64) error {
+func (l *Loader[K, V]) keepAbsent(hash uint64, key K, a *arrival[K, V], now, until int64) error {
 	if _, err := l.values.Delete(hash, key); err != nil || l.config.NullTTL == 0 {
 		return err
 	}
-	life := store.Millis(expire.Jitter(l.config.NullTTL, l.config.Jitter))
-	return l.markers.Put(l.markers.Hash(key), key, struct{}{}, min(now+life, until))
+	a.ttl, a.spread = l.config.NullTTL, false
+	l.date(a, now, until)
+	return l.markers.Put(l.markers.Hash(key), key, struct{}{}, a.deadline)
 }
 
-// age ends the lifetime of the key's value, which begins its backup time.
-func (l *Loader[K, V]) age(hash uint64, key K) error {
+// age ends the lifetime of the key's value by end. Its backup time follows.
+func (l *Loader[K, V]) age(hash uint64, key K, end int64) error {
 	e, now := l.values.Find(hash, key), l.store.Now()
-	if e == nil || now >= e.Deadline() || e.Value.stale == e.Deadline() {
+	if e == nil || now >= e.Deadline() || e.Value.stale == e.Deadline() && end <= now {
 		return l.erase(hash, key)
 	}
 	aged := e.Copy() // readers look at the times with no lock
 	it := &aged.Value
-	it.due, it.stale, it.retry = min(it.due, now), min(it.stale, now), noRetry
+	due := end - int64(float64(end-now)*(1-cmp.Or(l.config.Refresh, 1)))
+	it.due, it.stale, it.retry = min(it.due, due, end), min(it.stale, end), noRetry
 	// Eviction does not take the stripe's lock. The copy has the entry's tags only if the entry is still there after it.
 	a := arrival[K, V]{entry: aged, links: l.index.copyOf(key)}
 	s := l.stripe(hash)

@@ -45,6 +45,7 @@ type job struct {
 	late     bool // it spent most of its time in the queue
 	class    class
 	waits    int32
+	slot     int32 // among the running jobs
 	queuedAt int64
 	place    *list.Element // in one of the backend's queues
 

@@ -22,6 +22,7 @@ type Loader[K comparable, V any] struct {
 	filter  *filter[K]                // nil without Bloom
 	backend *tenant
 	counts  counts
+	sharing *sharing[K, V]
 	codec   *codec.Codec[K, V] // nil unless the values are saved for the next run
 
 	// A key's value, marker and current flight change only under its stripe's lock, which comes before the backend's
@@ -72,6 +73,11 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 			return nil, err
 		}
 	}
+	if config.Shared != nil {
+		if l.sharing, err = newSharing(&config); err != nil {
+			return nil, err
+		}
+	}
 	if config.Bloom.Keys != nil {
 		if l.filter, err = newFilter(s, config.Name, config.Bloom); err != nil {
 			return nil, err
@@ -89,7 +95,10 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 		l.tagging.enrol(l, true)
 	}
 	l.restore()
-	if l.unregister, err = s.OnClose(func() { l.shutDown(l.codec != nil) }); err != nil {
+	if err = l.join(); err == nil {
+		l.unregister, err = s.OnClose(func() { l.shutDown(l.codec != nil) })
+	}
+	if err != nil {
 		l.shutDown(false)
 		return nil, err
 	}
@@ -130,6 +139,7 @@ func (l *Loader[K, V]) shutDown(save bool) {
 		l.watchdog.stop()
 		l.abortFlights(store.Never, ErrClosed)
 		l.gatherer.flush(nil)
+		l.sharing.close()
 		var settled []*store.Entry[K, item[V]]
 		// Under the stripes' locks, or an invalidation could find a table closed while readers still see its entries.
 		_ = l.overruleAll(func() error {

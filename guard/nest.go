@@ -80,7 +80,7 @@ type comeback struct {
 func (t *tenant) reclaim(j *job) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !j.running || j.waits > 1 || t.running-t.lending < t.config.Concurrency {
+	if !j.running || j.waits > 1 || len(t.running)-t.lending < t.config.Concurrency {
 		t.endWait(j)
 		return
 	}

@@ -15,6 +15,7 @@ type Origin string
 const (
 	FromCache    Origin = "cache"    // a value within its lifetime
 	FromSource   Origin = "source"   // a load that the caller started or shared
+	FromTier     Origin = "tier"     // a value within its lifetime, from the shared tier
 	FromBackup   Origin = "backup"   // a value past its lifetime, or one that a load made from a backup or a fallback
 	FromFallback Origin = "fallback" // the loader's Fallback
 )
@@ -102,8 +103,10 @@ func (l *Loader[K, V]) answer(ctx context.Context, e *store.Entry[K, item[V]], n
 	if now >= e.Value.stale && e.Value.stale < e.Deadline() {
 		origin = l.degrade(ctx)
 	}
-	return Result[V]{l.clone(e.Value.value), origin, time.Duration(max(0, now-e.Value.born)) * time.Millisecond}
+	return Result[V]{l.clone(e.Value.value), origin, ageOf(e.Value.born, now)}
 }
+
+func ageOf(born, now int64) time.Duration { return time.Duration(max(0, now-born)) * time.Millisecond }
 
 // redeem returns the answer that a ticket stands for. It is not done if the key must be claimed again.
 func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error) {
@@ -122,21 +125,26 @@ func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error)
 	switch {
 	case ok || err != nil:
 		return early, true, err
-	case f.call.err != nil:
+	case f.fate == putOff:
+		return Result[V]{}, false, nil
+	case f.fate == withCall && f.call.err != nil:
 		result, err := l.rescue(r.ctx, f)
 		return result, true, err
 	case r.began >= f.until, f.overtaken && r.epoch > f.call.epoch:
 		// Which tags a flight has is known only now, so this read could not be kept from joining it.
 		return Result[V]{}, false, nil
 	}
-	origin := FromSource
-	if f.call.degraded.Load() {
-		origin = l.degrade(r.ctx)
+	result := Result[V]{Origin: FromSource}
+	if f.fate == taken {
+		result.Origin, result.Age = FromTier, ageOf(f.born, l.store.Now())
+	} else if f.call.degraded.Load() {
+		result.Origin = l.degrade(r.ctx)
 	}
 	if f.absent {
 		return Result[V]{}, true, errAbsent
 	}
-	return Result[V]{Value: l.clone(f.value), Origin: origin}, true, nil
+	result.Value = l.clone(f.value)
+	return result, true, nil
 }
 
 // depend notes that the load that is reading, if any, waits for the ticket's flight until await returns.
@@ -161,7 +169,7 @@ func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err er
 	if r.reader != nil {
 		defer r.reader.release(&c.job)
 	}
-	if t.entry != nil && r.loader.config.BackupAfter > 0 && r.slow(c) {
+	if (t.entry != nil || !r.fetching && r.loader.sharesBackups()) && r.loader.config.BackupAfter > 0 && r.slow(c) {
 		if backup, ok = r.loader.backup(r.ctx, t.flight); ok {
 			return backup, true, nil // without leaving, so that the load goes on
 		}

@@ -116,19 +116,17 @@ func (l *Loader[K, V]) revive(r *record.Record) error {
 	if l.prepare(key, &a); a.entry == nil {
 		return a.err
 	}
-	it := &a.entry.Value
-	it.born = saved(0)
-	it.stale = min(r.Deadline, it.born+store.Millis(a.ttl))
-	it.due = min(it.stale, saved(1))
-	deadline := min(saved(2), it.stale+a.backup.Milliseconds())
+	a.received = true
+	a.span = span{saved(0), saved(1), r.Deadline, saved(2)}.within(saved(0)+store.Millis(a.ttl), a.backup)
 
 	hash := l.values.Hash(key)
 	s := l.stripe(hash)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	now := l.store.Now()
 	// Its tags may have been invalidated in this run before the loader was made.
-	if deadline <= l.store.Now() || l.tagging.overtook(0, a.marks) {
+	if a.deadline <= now || l.tagging.overtook(0, a.marks) {
 		return nil
 	}
-	return l.put(hash, &a, deadline)
+	return l.keep(hash, key, &a, now, store.Never)
 }

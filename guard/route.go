@@ -14,6 +14,7 @@ type reading[K comparable, V any] struct {
 	began, epoch int64
 	many         bool // it puts its flights in batches of its own
 	uncounted    bool // its keys were counted already, or are no reads
+	scouting     bool // it asks the shared tier for its keys together, although it must load them singly
 	fetching     bool
 	fetchOptions
 
@@ -137,7 +138,7 @@ func (r *reading[K, V]) launch(hash uint64, key K, old *store.Entry[K, item[V]],
 	l := r.loader
 	reload := old != nil && l.config.Reload != nil
 	switch {
-	case alone, reload, l.config.LoadMany == nil, !r.many && l.config.BatchWait == 0:
+	case alone, reload, l.config.LoadMany == nil && (!r.scouting || in.refresh), !r.many && l.config.BatchWait == 0:
 		r.ready = l.newCall(now, false)
 		r.ready.spread = r.spread
 		if reload {
@@ -148,7 +149,7 @@ func (r *reading[K, V]) launch(hash uint64, key K, old *store.Entry[K, item[V]],
 		return r.gather(hash, key, now, in)
 	case r.batch == nil:
 		r.batch = l.newCall(now, true)
-		r.batch.spread = r.spread
+		r.batch.spread, r.batch.scout = r.spread, r.scouting
 	}
 	f := r.batch.launch(hash, key, in)
 	if r.batch.size == l.config.MaxBatch {

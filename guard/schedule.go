@@ -26,7 +26,7 @@ const nestingRoom = 1024
 // a place again. So nested loads cannot deadlock, a waiting load does not let in a new one that would wait too, and
 // running - lending never exceeds the limit.
 type schedule struct {
-	running   int
+	running   []*job
 	lending   int                // of the running jobs, those that wait for another
 	landing   int                // of the running jobs, those whose function has returned; only counted for a short queue
 	queues    [classes]list.List // of *job
@@ -35,6 +35,16 @@ type schedule struct {
 
 func (s *schedule) queued() int {
 	return s.queues[background].Len() + s.queues[caller].Len() + s.queues[needed].Len()
+}
+
+// busy counts the running jobs that match. One whose callers have the source's answer is not, though it has its place yet.
+func (s *schedule) busy(match func(*job) bool) (n int) {
+	for _, j := range s.running {
+		if match(j) && (!j.over.Load() || j.timedOut) {
+			n++
+		}
+	}
+	return n
 }
 
 // submit starts or queues a job, or refuses it with an error that matches ErrUnavailable. The caller may hold locks
@@ -51,7 +61,7 @@ func (b *Backend) submit(j *job, c class) error {
 		reason = errDegraded
 	case b.breaker.open && !b.admitProbe(j, nested && reader.probe):
 		reason = errOpen
-	case b.running < b.config.Concurrency && b.queued() == 0 && b.throttle.allow():
+	case len(b.running) < b.config.Concurrency && b.queued() == 0 && b.throttle.allow():
 		b.start(j)
 		return nil
 	case !b.makeRoom(c, nested):
@@ -68,7 +78,7 @@ func (b *Backend) submit(j *job, c class) error {
 
 // makeRoom reports whether a job can be queued, if need be in the place of the newest background job.
 func (b *Backend) makeRoom(c class, nested bool) bool {
-	room := b.config.Queue + b.throttle.atMost(b.landing) - b.queued() - max(0, b.running-b.config.Concurrency)
+	room := b.config.Queue + b.throttle.atMost(b.landing) - b.queued() - max(0, len(b.running)-b.config.Concurrency)
 	if room > 0 || c == background {
 		return room > 0
 	}
@@ -153,7 +163,7 @@ func (b *Backend) turnAway(reason error, jobs []*job) {
 
 func (b *Backend) start(j *job) {
 	j.running, j.started = true, true
-	b.running++
+	j.slot, b.running = int32(len(b.running)), append(b.running, j)
 	j.backend.started++
 	b.store.Work().Begin()
 	b.assign(j)
@@ -174,7 +184,9 @@ func (b *Backend) noteLanding(j *job) {
 func (b *Backend) finish(j *job) {
 	defer b.store.Work().End()
 	j.running = false
-	b.running--
+	last := len(b.running) - 1
+	b.running[j.slot], b.running[last].slot = b.running[last], j.slot
+	b.running[last], b.running = nil, b.running[:last]
 	if j.landing {
 		b.landing--
 	}
@@ -189,13 +201,13 @@ func (b *Backend) finish(j *job) {
 
 // dispatch gives out the free places.
 func (b *Backend) dispatch() {
-	for b.running-b.lending < b.config.Concurrency {
+	for len(b.running)-b.lending < b.config.Concurrency {
 		if first := b.returning.Front(); first != nil {
 			b.welcome(first)
 			continue
 		}
 		first := b.queues[needed].Front()
-		for c := needed; first == nil && c > background && b.running < b.config.Concurrency; c-- {
+		for c := needed; first == nil && c > background && len(b.running) < b.config.Concurrency; c-- {
 			first = b.queues[c-1].Front()
 		}
 		if first == nil {

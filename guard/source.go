@@ -24,7 +24,10 @@ func (c *call[K, V]) run() {
 	if c.size > 1 {
 		arrivals = make([]arrival[K, V], c.size)
 	}
-	if c.epoch = l.tagging.current(); l.lag != nil {
+	if c.visit == nil { // or else the visit's epoch stands, as that is before its lease
+		c.epoch = l.tagging.current()
+	}
+	if l.lag != nil {
 		c.calledAt = l.store.Now()
 	}
 	if err = c.askSource(arrivals); err == nil {
@@ -33,8 +36,7 @@ func (c *call[K, V]) run() {
 	returned = true
 }
 
-// askSource fills in the value or the absence of each flight, in order. It is all that stands between a miss and the
-// user's source: sharing, invalidation and storing do not know where an arrival came from.
+// askSource fills in the value or the absence of each flight, in order.
 func (c *call[K, V]) askSource(arrivals []arrival[K, V]) (err error) {
 	l, f, a := c.loader, &c.first, &arrivals[0]
 	ctx := context.Context(&c.job)
@@ -89,11 +91,14 @@ func (c *call[K, V]) prepare(arrivals []arrival[K, V]) {
 		i++
 		if a.absent {
 			a.marks = l.unknownTags()
-			continue
+		} else {
+			a.value, a.spread = l.clone(a.value), c.spread
+			l.prepare(f.key, a)
+			l.filter.learn(f.key)
 		}
-		a.value, a.spread = l.clone(a.value), c.spread
-		l.prepare(f.key, a)
-		l.filter.learn(f.key)
+		if c.visit != nil && c.visit.leases[f] != nil {
+			l.encode(a)
+		}
 	}
 }
 

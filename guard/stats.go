@@ -9,9 +9,10 @@ type Stats struct {
 	NullHits int64 // answered by a remembered not-found
 	Invalid  int64 // stopped by Valid
 	Filtered int64 // stopped by the bloom filter
-	Misses   int64 // needed the source
+	Misses   int64 // needed the shared tier or the source
 
 	Shared    int64 // misses that joined a load under way
+	TierHits  int64 // misses and refreshes that the shared tier answered
 	Backups   int64 // misses that a backup answered
 	Fallbacks int64 // misses that Fallback answered
 
@@ -28,13 +29,13 @@ type Stats struct {
 }
 
 type counts struct {
-	invalid, filtered, misses, shared, backups, fallbacks store.Counter
-	loads, refreshes, failures, refused, uncached         store.Counter
+	invalid, filtered, misses, shared, backups, fallbacks   store.Counter
+	loads, refreshes, failures, refused, uncached, tierHits store.Counter
 }
 
 func newCounts() counts {
 	n := store.NewCounter
-	return counts{n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), n()}
+	return counts{n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), n()}
 }
 
 // Stats returns the loader's figures. A closed loader keeps its counts and holds nothing.
@@ -47,6 +48,7 @@ func (l *Loader[K, V]) Stats() Stats {
 		Filtered:  c.filtered.Load(),
 		Misses:    c.misses.Load(),
 		Shared:    c.shared.Load(),
+		TierHits:  c.tierHits.Load(),
 		Backups:   c.backups.Load(),
 		Fallbacks: c.fallbacks.Load(),
 		Loads:     c.loads.Load(),

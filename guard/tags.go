@@ -18,25 +18,32 @@ const anyTag uint64 = 0
 
 // InvalidateTags invalidates, in all of c's loaders, the values that have any of the tags, backups included. A value
 // that is being loaded still answers the reads that began before, but no others. A not-found has no tags by which to
-// spare it, so loaders that have Tags forget all of theirs. It takes effect even if ctx has ended.
+// spare it, so loaders that have Tags forget all of theirs. It takes effect even if ctx has ended. It reaches other instances
+// through the tiers of c's loaders.
 func InvalidateTags(_ context.Context, c *seawall.Cache, tags ...string) error {
 	if c == nil {
 		return invalid("cache", "is nil")
 	}
 	s := keyspace.Handle(c.Commands).Store()
-	if len(tags) > 0 {
-		g := taggingOf(s)
-		marks := append(g.marks(tags), anyTag)
-		loaders := g.begin(marks)
-		defer g.end(marks)
-		for _, l := range loaders {
-			l.dropTags(tags, marks)
-		}
+	sent := announceTags(s, tags)
+	dropTags(s, tags)
+	if err := sent(); !s.Closing() { // only now: a loader that closed meanwhile may have saved the values
+		return err
 	}
-	if s.Closing() { // only now: a loader that closed meanwhile may have saved the values
-		return ErrClosed
+	return ErrClosed
+}
+
+func dropTags(s *store.Store, tags []string) {
+	if len(tags) == 0 {
+		return
 	}
-	return nil
+	g := taggingOf(s)
+	marks := append(g.marks(tags), anyTag)
+	loaders := g.begin(marks)
+	defer g.end(marks)
+	for _, l := range loaders {
+		l.dropTags(tags, marks)
+	}
 }
 
 type tagged interface {

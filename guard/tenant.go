@@ -27,7 +27,7 @@ func newTenant(s *store.Store, b *Backend, name string, essential bool) (_ *tena
 func (t *tenant) load() (running, queued int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.started, t.waiting
+	return t.busy(func(j *job) bool { return j.backend == t }), t.waiting
 }
 
 // close waits for the loader's jobs. None may be queued, or submitted later.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/seawall/seawall/internal/fleet"
 	"github.com/seawall/seawall/internal/store"
 )
 
 // Write runs change, which alters the key's row in the source and commits, and then invalidates the key. It does so
-// even if change fails or panics, since the commit may have happened. It returns change's error.
+// even if change fails or panics, since the commit may have happened. It returns change's error, or else
+// [ErrNotPropagated] if the change is made but other instances have not been told.
 //
 // The Writes of one key run one at a time, in the order in which they were called. If ctx ends before its turn, or the
 // loader is closed, change does not run. A Write of the same key under change's context gets [seawall.ErrReentrant].
@@ -27,11 +29,12 @@ func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context
 	}
 	l.filter.hold(key)
 	defer func() {
-		// A closed loader has nothing left to be stale, so the write's own outcome stands.
-		if failed := l.invalidate(key); err == nil && !errors.Is(failed, ErrClosed) {
-			err = failed
+		sent := l.sharing.announce(fleet.Drop, key)
+		failed := l.invalidate(key)
+		if l.filter.drop(key); errors.Is(failed, ErrClosed) {
+			failed = nil // a closed loader has nothing left to be stale
 		}
-		l.filter.drop(key)
+		err = cmp.Or(err, failed, sent())
 	}()
 	return change(ctx)
 }
@@ -46,25 +49,42 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 	}
 	a := arrival[K, V]{value: l.clone(value)}
 	l.prepare(key, &a)
-	return l.overrule(key, func(hash uint64) error { return l.keep(hash, key, &a, l.store.Now(), store.Never) })
+	keep := func(hash uint64) error { return l.keep(hash, key, &a, l.store.Now(), store.Never) }
+	s := l.sharing
+	if s == nil {
+		return l.overrule(key, keep)
+	}
+	l.encode(&a)
+	sent, share := s.tier.Replace(s.id, s.key(key), s.shape)
+	err, unsent := l.overrule(key, keep), sent()
+	if unsent == nil {
+		share(a.entryAt(l.store.Now()))
+	}
+	return cmp.Or(err, unsent)
 }
 
 // Invalidate forgets the keys' values, backups and not-founds, and lets them through the bloom filter. Their running
 // loads still answer those who wait for them, but no one else. It takes effect even if ctx has ended.
-func (l *Loader[K, V]) Invalidate(_ context.Context, keys ...K) (err error) {
-	for _, key := range keys {
-		err = cmp.Or(err, l.invalidate(key))
-	}
-	return err
+func (l *Loader[K, V]) Invalidate(_ context.Context, keys ...K) error {
+	return l.overruleEach(fleet.Drop, keys, l.invalidate)
 }
 
 // MarkStale is [Loader.Invalidate] that keeps the values as backups: each answers, for its backup time at most, only if
 // the next load fails or is slow.
-func (l *Loader[K, V]) MarkStale(_ context.Context, keys ...K) (err error) {
+func (l *Loader[K, V]) MarkStale(_ context.Context, keys ...K) error {
+	return l.overruleEach(fleet.Age, keys, l.markStale)
+}
+
+func (l *Loader[K, V]) overruleEach(kind fleet.Kind, keys []K, change func(K) error) (err error) {
+	sent := l.sharing.announce(kind, keys...)
 	for _, key := range keys {
-		err = cmp.Or(err, l.overrule(key, func(hash uint64) error { return l.age(hash, key) }))
+		err = cmp.Or(err, change(key))
 	}
-	return err
+	return cmp.Or(err, sent())
+}
+
+func (l *Loader[K, V]) markStale(key K) error {
+	return l.overrule(key, func(hash uint64) error { return l.age(hash, key, l.store.Now()) })
 }
 
 func (l *Loader[K, V]) invalidate(key K) error {
@@ -88,6 +108,11 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 
 // Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
 func (l *Loader[K, V]) Clear(context.Context) error {
+	sent := l.sharing.announce(fleet.Clear)
+	return cmp.Or(l.clear(), sent())
+}
+
+func (l *Loader[K, V]) clear() error {
 	defer l.pins.reviewAll()
 	l.filter.distrust()
 	return l.overruleAll(func() error {

@@ -1,0 +1,123 @@
+package remote
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/seawall/seawall/internal/fleet"
+)
+
+// leases are those that this instance's loads hold.
+type leases struct {
+	mu   sync.Mutex
+	held map[*fleet.Lease]struct{}
+}
+
+func (l *leases) hold(lease *fleet.Lease) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held == nil {
+		l.held = map[*fleet.Lease]struct{}{}
+	}
+	l.held[lease] = struct{}{}
+}
+
+func (l *leases) drop(lease *fleet.Lease) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.held, lease)
+}
+
+func (l *leases) all() []*fleet.Lease {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.held))
+}
+
+func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
+	t, answers := (*Tier)(s), make([]fleet.Answer, len(asks))
+	if !t.follower.inTouch.Load() {
+		return answers
+	}
+	token, at := rand.Text(), t.follower.applied.Load()
+	commands := make([]command, len(asks))
+	for i, ask := range asks {
+		// A lease that an invalidation may have overtaken is not waited for. Which tags its value will have is unknown.
+		oldestValue, oldestLease := t.stamps.latest(ask.Key, nil, false), t.stamps.latest(ask.Key, nil, ask.Tagged)
+		wanted := token
+		if ask.ReadOnly {
+			wanted = ""
+		}
+		commands[i] = t.entryCommand(ask.Key, "fetch", oldestValue, ask.Declined, wanted, at, t.options.Lease.Milliseconds(), oldestLease)
+	}
+	for i, cmd := range t.ask(ctx, commands) {
+		switch r, a := replyOf(cmd), &answers[i]; item[string](r, 0) {
+		case "entry":
+			if a.Entry = decodeEntry(item[string](r, 3), asks[i].Shape); a.Entry == nil {
+				a.Other = entryID(item[string](r, 3))
+			} else {
+				a.Entry.Left, a.Entry.Position = item[int64](r, 1), item[int64](r, 2)
+			}
+		case "busy":
+			a.Busy = item[int64](r, 1)
+		case "lease":
+			a.Lease = &fleet.Lease{Key: asks[i].Key, Shape: asks[i].Shape, Token: token, Position: at}
+			t.leases.hold(a.Lease)
+		}
+	}
+	return answers
+}
+
+func (s *service) Settle(outcomes []fleet.Outcome) { (*Tier)(s).settle(outcomes) }
+
+// settle does not wait for Redis. If that fails, the leases run out.
+func (t *Tier) settle(outcomes []fleet.Outcome) {
+	var (
+		commands []command
+		bytes    int
+	)
+	for i, o := range outcomes {
+		lease := o.Lease
+		t.leases.drop(lease)
+		switch e := o.Entry; {
+		case e != nil && len(e.Value) <= maxValue:
+			data := encodeEntry(e, lease.Shape)
+			commands, bytes = append(commands, t.entryCommand(lease.Key, "put", lease.Token, lease.Position, e.Left, data)), bytes+len(data)
+		case e != nil, o.Erase:
+			commands = append(commands, t.entryCommand(lease.Key, "withdraw", lease.Token))
+		default:
+			commands = append(commands, t.entryCommand(lease.Key, "release", lease.Token))
+		}
+		if bytes >= pipeBytes || i == len(outcomes)-1 {
+			t.post(t.life, commands, bytes)
+			commands, bytes = nil, 0
+		}
+	}
+}
+
+func (t *Tier) renewLeases() {
+	t.every(t.options.Lease/3, func() {
+		for held := range slices.Chunk(t.leases.all(), pipeCommands) {
+			commands := make([]command, len(held))
+			for i, lease := range held {
+				commands[i] = t.entryCommand(lease.Key, "renew", lease.Token, t.options.Lease.Milliseconds())
+			}
+			for i, cmd := range t.ask(t.life, commands) {
+				if item[string](replyOf(cmd), 0) == "lost" {
+					t.leases.drop(held[i])
+				}
+			}
+		}
+	})
+}
+
+func (t *Tier) abandonLeases() {
+	var outcomes []fleet.Outcome
+	for _, lease := range t.leases.all() {
+		outcomes = append(outcomes, fleet.Outcome{Lease: lease})
+	}
+	t.settle(outcomes)
+}

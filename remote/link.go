@@ -1,0 +1,109 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/seawall/seawall/internal/errs"
+)
+
+var (
+	errBudget = fmt.Errorf("seawall: Redis did not answer within Budget: %w", context.DeadlineExceeded)
+	errOpen   = errors.New("seawall: Redis is skipped for now, as its last calls failed")
+)
+
+// within is bounded under the tier's budget and breaker.
+func within[T any](ctx context.Context, t *Tier, op func(context.Context) (T, error)) (result T, err error) {
+	switch {
+	case t.life.Err() != nil:
+		return result, errs.ErrClosed
+	case !t.breaker.allow():
+		return result, errOpen
+	}
+	result, err = bounded(ctx, t, t.options.Budget, op)
+	if ctx.Err() == nil {
+		t.breaker.report(!unanswered(err))
+	}
+	return result, err
+}
+
+// bounded returns what op does, or an error once ctx has ended, the tier is closed or the time is up; op may still take
+// effect then. It runs on a goroutine of its own because go-redis, by default, does not let a context interrupt a read.
+func bounded[T any](ctx context.Context, t *Tier, limit time.Duration, op func(context.Context) (T, error)) (none T, _ error) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errBudget)
+	defer cancel()
+	done := make(chan outcome, 1)
+	go func() {
+		result, err := op(ctx)
+		done <- outcome{result, err}
+	}()
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		o = outcome{none, context.Cause(ctx)}
+	case <-t.life.Done():
+		return none, errs.ErrClosed
+	}
+	if o.err != nil && !errors.Is(o.err, redis.Nil) && !errors.Is(o.err, context.Canceled) {
+		t.counts.failures.Add(1)
+	}
+	return o.result, o.err
+}
+
+// unanswered tells a fault of the connection from an error that Redis replied with, which costs no time.
+func unanswered(err error) bool {
+	_, replied := errors.AsType[redis.Error](err)
+	return err != nil && !replied
+}
+
+const (
+	tripAfter = 3 // failures in a row
+	cooldown  = time.Second
+)
+
+// A breaker spares callers the wait for a Redis that does not answer. Once tripped it lets one call through in each cooldown.
+type breaker struct {
+	mu       sync.Mutex
+	failures int
+	probeAt  time.Time
+}
+
+func (b *breaker) allow() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.failures < tripAfter {
+		return true
+	}
+	now := time.Now()
+	if now.Before(b.probeAt) {
+		return false
+	}
+	b.probeAt = now.Add(cooldown)
+	return true
+}
+
+func (b *breaker) report(answered bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.failures++; answered {
+		b.failures = 0
+	} else {
+		b.probeAt = time.Now().Add(cooldown)
+	}
+}
+
+func (b *breaker) tripped() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.failures >= tripAfter
+}
