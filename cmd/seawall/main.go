@@ -3,9 +3,12 @@
 //	seawall serve [FLAGS]          speak Redis's protocol, by default on 127.0.0.1:6379
 //	seawall check [-salvage] DIR   verify every file, or recover what can be recovered
 //	seawall dump [-raw] DIR        print the contents as JSON lines
+//	seawall export DIR URL         copy the keys to Redis
+//	seawall import DIR URL         copy the keys of Redis into the directory
 //
 // The exit status is 0 on success, 1 if the directory is damaged or salvage had to leave something out, 2 for a wrong
-// command line, 3 if DIR is missing or is not a cache's directory, 4 if a running cache has it, and 5 otherwise.
+// command line, 3 if DIR is missing or is not a cache's directory, 4 if a running cache has it, 6 if export or
+// import left keys out, and 5 otherwise.
 package main
 
 import (
@@ -15,6 +18,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/redis/go-redis/v9/logging"
 )
 
 // The exit statuses.
@@ -25,6 +30,7 @@ const (
 	exitNoDirectory
 	exitLocked
 	exitFailed
+	exitIncomplete
 )
 
 const exitHelp = `
@@ -35,6 +41,7 @@ Exit status:
   3  DIR is missing, or is not a Seawall directory
   4  a running cache has locked the directory
   5  anything else, such as a file that cannot be read or has a newer format
+  6  export or import left out some keys, and named them
 `
 
 // A command is a subcommand.
@@ -50,10 +57,13 @@ type exitError struct {
 	error
 }
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	logging.Disable() // go-redis would print each failed attempt before the error that it returns
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 func run(args []string, stdout, stderr io.Writer) int {
-	commands := []command{serveCommand(), checkCommand(), dumpCommand()}
+	commands := []command{serveCommand(), checkCommand(), dumpCommand(), exportCommand(stderr), importCommand(stderr)}
 	if len(args) == 0 {
 		printOverview(stderr, commands)
 		return exitUsage

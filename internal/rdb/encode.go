@@ -63,7 +63,8 @@ func (w *writer) value(v Value) {
 			w.fixed(math.Float64bits(score))
 		}
 	case cell.Hash:
-		w.hash(hash.Of(&v.Cell))
+		parts, large := v.Cell.Large.(cell.Expiring)
+		w.hash(hash.Of(&v.Cell), large && parts.Due() != expire.Never)
 	case cell.Stream:
 		w.stream(stream.Of(&v.Cell))
 	default:
@@ -72,10 +73,12 @@ func (w *writer) value(v Value) {
 	}
 }
 
-func (w *writer) hash(h hash.Hash) {
+func (w *writer) hash(h hash.Hash, mayExpire bool) {
 	earliest := expire.Never
-	for field := range h.All {
-		earliest = min(earliest, h.Deadline(field))
+	if mayExpire {
+		for field := range h.All {
+			earliest = min(earliest, h.Deadline(field))
+		}
 	}
 	if earliest == expire.Never {
 		*w = append(*w, typeHash)

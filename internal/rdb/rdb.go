@@ -68,10 +68,14 @@ func checksum(data []byte) uint64 { return ^crc64.Update(^uint64(0), jones, data
 func Encode(v Value) string {
 	var w writer
 	w.value(v)
-	version := uint16(versionPlain)
 	if w[0] == typeHashTTLs {
-		version = versionFieldTTLs
+		return w.seal(versionFieldTTLs)
 	}
+	return w.seal(versionPlain)
+}
+
+// seal adds the footer. The writer must not be used again.
+func (w writer) seal(version uint16) string {
 	w = binary.LittleEndian.AppendUint16(w, version)
 	return frozen(binary.LittleEndian.AppendUint64(w, checksum(w)))
 }

@@ -1,0 +1,65 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A survey is the primaries at one time. A scan gives every key only if they and their slots stay the same: a cursor
+// means nothing to another process, and a key can move to a node that has been scanned.
+type survey struct {
+	nodes []*redis.Client
+	slots map[string]string // by the ID of the process, as CLUSTER NODES lists them
+}
+
+func surveyPrimaries(ctx context.Context, client redis.UniversalClient) (s survey, err error) {
+	var mu sync.Mutex
+	s.slots = map[string]string{}
+	cluster, sharded := client.(*redis.ClusterClient)
+	visit := func(ctx context.Context, node *redis.Client) error {
+		info, err := node.Info(ctx, "server").Result()
+		var nodes string
+		if err == nil && sharded && strings.Contains(info, "_mode:cluster") { // Sentinel has a ClusterClient too
+			nodes, err = node.ClusterNodes(ctx).Result()
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		s.nodes, s.slots[infoField(info, "run_id")] = append(s.nodes, node), ownSlots(nodes)
+		return err
+	}
+	if sharded {
+		err = cluster.ForEachMaster(ctx, visit)
+	} else if node, ok := client.(*redis.Client); ok {
+		err = visit(ctx, node)
+	} else {
+		err = fmt.Errorf("a %T cannot be scanned; use a *redis.Client or a *redis.ClusterClient", client)
+	}
+	if err != nil {
+		return s, fmt.Errorf("seawall: finding the primaries: %w", err)
+	}
+	return s, nil
+}
+
+func ownSlots(nodes string) string {
+	const firstSlot = 8
+	for line := range strings.Lines(nodes) {
+		if words := strings.Fields(line); len(words) > firstSlot && strings.Contains(words[2], "myself") {
+			return strings.Join(words[firstSlot:], " ")
+		}
+	}
+	return ""
+}
+
+func (s survey) steadyUntil(later survey) bool {
+	for _, slots := range s.slots {
+		if strings.Contains(slots, "[") { // a slot that is on its way in or out
+			return false
+		}
+	}
+	return maps.Equal(s.slots, later.slots)
+}
