@@ -8,6 +8,7 @@ import (
 )
 
 // Locker gives out named locks, each for a limited time. A seawall.Cache is one, for the goroutines of its process.
+// A remote.Tier is one for a fleet.
 type Locker interface {
 	// TryLock takes the lock for ttl, which must be positive. It returns ErrLocked if the lock is held.
 	TryLock(ctx context.Context, name string, ttl time.Duration) (Lease, error)

@@ -32,12 +32,19 @@ type Lease struct {
 	fence       int64
 }
 
-func checkTTL(ttl time.Duration) error {
+// CheckTTL refuses a time that no lease can have.
+func CheckTTL(ttl time.Duration) error {
 	if ttl <= 0 {
 		return fmt.Errorf("%w: a lease's TTL must be positive, not %v", errs.ErrInvalid, ttl)
 	}
 	return nil
 }
+
+// Held returns the ErrLocked of a lock.
+func Held(name string) error { return fmt.Errorf("%w: %.64q has another owner", errs.ErrLocked, name) }
+
+// Lost returns the ErrLeaseLost of a lock.
+func Lost(name string) error { return fmt.Errorf("%w: lock %.64q", errs.ErrLeaseLost, name) }
 
 // take gives a free lock a new owner. For one that is held it returns no lease, and the holder's deadline.
 func (t *Table) take(name string, ttl time.Duration) (lease *Lease, heldUntil int64, err error) {
@@ -88,7 +95,7 @@ func (l *Lease) Fence() int64 { return l.fence }
 
 // Renew makes the lease end ttl from now.
 func (l *Lease) Renew(ctx context.Context, ttl time.Duration) error {
-	if err := checkTTL(ttl); err != nil {
+	if err := CheckTTL(ttl); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -114,7 +121,7 @@ func (l *Lease) change(edit func(*keyspace.Key)) (err error) {
 	}
 	defer k.Close(&err)
 	if token, err := k.View(); err != nil || token != l.token {
-		return fmt.Errorf("%w: lock %.64q", errs.ErrLeaseLost, l.name)
+		return Lost(l.name)
 	}
 	edit(&k)
 	return nil

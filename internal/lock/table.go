@@ -66,7 +66,7 @@ func (t *Table) close() {
 
 // Acquire takes a lock. If that is held it waits, or without wait returns ErrLocked.
 func (t *Table) Acquire(ctx context.Context, name string, ttl time.Duration, wait bool) (*Lease, error) {
-	if err := checkTTL(ttl); err != nil {
+	if err := CheckTTL(ttl); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -104,7 +104,7 @@ func (t *Table) takeOrJoin(ctx context.Context, name string, ttl time.Duration, 
 	}
 	switch {
 	case !wait:
-		return nil, nil, fmt.Errorf("%w: %.64q has another owner", errs.ErrLocked, name)
+		return nil, nil, Held(name)
 	case t.keys.Store().InHolding():
 		return nil, nil, errWaitsInTx
 	case l == nil:
