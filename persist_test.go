@@ -74,23 +74,26 @@ func filesOf(t *testing.T, dir string) map[string][]byte {
 func eachRestart(t *testing.T, test func(t *testing.T, c *seawall.Cache, restart func(seawall.Options) *seawall.Cache)) {
 	for _, way := range []string{"from the log", "after a crash", "from a snapshot", "with snapshots only", "from a backup"} {
 		t.Run(way, func(t *testing.T) {
-			dir, settings := t.TempDir(), persist.Options{SnapshotOnly: way == "with snapshots only"}
-			c := cachetest.Open(t, seawall.Options{Dir: dir, Persist: settings, Clock: cachetest.Clock()})
-			test(t, c, func(options seawall.Options) *seawall.Cache {
-				var backup bytes.Buffer
-				switch options.Dir, options.Persist = dir, settings; way {
-				case "after a crash":
-					options.Dir = copyOf(t, dir)
-				case "from a snapshot":
-					require.NoError(t, c.Save())
-				case "from a backup":
-					options.Dir = t.TempDir()
-					require.NoError(t, c.Backup(&backup))
-					require.NoError(t, must(seawall.Restore(&backup, options)).Close())
-				}
-				require.NoError(t, c.Close())
-				c, dir = cachetest.Open(t, options), options.Dir
-				return c
+			synctest.Test(t, func(t *testing.T) {
+				dir, settings := t.TempDir(), persist.Options{SnapshotOnly: way == "with snapshots only"}
+				c := cachetest.Open(t, seawall.Options{Dir: dir, Persist: settings, Clock: cachetest.Clock()})
+				test(t, c, func(options seawall.Options) *seawall.Cache {
+					var backup bytes.Buffer
+					switch options.Dir, options.Persist = dir, settings; way {
+					case "after a crash":
+						synctest.Wait() // a copy is not atomic, and the next segment may be in the making
+						options.Dir = copyOf(t, dir)
+					case "from a snapshot":
+						require.NoError(t, c.Save())
+					case "from a backup":
+						options.Dir = t.TempDir()
+						require.NoError(t, c.Backup(&backup))
+						require.NoError(t, must(seawall.Restore(&backup, options)).Close())
+					}
+					require.NoError(t, c.Close())
+					c, dir = cachetest.Open(t, options), options.Dir
+					return c
+				})
 			})
 		})
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -12,13 +13,15 @@ import (
 func TestNoFloodFailsARequestToSeawall(t *testing.T) {
 	const rows = 500
 	for _, f := range floods(rows) {
-		counts, err := f.run(rows, seawallShield)
-		require.NoError(t, err)
-		assert.Zero(t, counts.failed, f.name)
-		assert.LessOrEqual(t, counts.peak, int64(64), f.name)
-		if f.ttl != shortTTL {
-			assert.Zero(t, counts.stale, f.name)
-		}
+		synctest.Test(t, func(t *testing.T) { // where a busy machine cannot use up floodPatience
+			counts, err := f.run(rows, seawallShield)
+			require.NoError(t, err)
+			assert.Zero(t, counts.failed, f.name)
+			assert.LessOrEqual(t, counts.peak, int64(64), f.name)
+			if f.ttl != shortTTL {
+				assert.Zero(t, counts.stale, f.name)
+			}
+		})
 	}
 }
 
