@@ -12,10 +12,11 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 func TestFloodOfAbsentKeys(t *testing.T) {
-	const existing, absent = 5000, 100_000
+	const existing, absent = 5000 / racetest.Thinning, 100_000 / racetest.Thinning
 	for name, withFilter := range map[string]bool{"leaves the values alone": false, "is stopped by the filter": true} {
 		everyWay(t, name, func(t *testing.T, w way) {
 			db := newSource(existing)
@@ -23,7 +24,7 @@ func TestFloodOfAbsentKeys(t *testing.T) {
 			if withFilter {
 				settings.Bloom.Keys = db.keys
 			}
-			l := w.openIn(t, openCache(t, seawall.Options{MaxKeys: 10_000}), settings)
+			l := w.openIn(t, openCache(t, seawall.Options{MaxKeys: 2 * existing}), settings)
 			require.NoError(t, l.Ready(t.Context()))
 			assert.Equal(t, existing, l.readAll(0, existing+absent, 1000))
 			if withFilter {

@@ -13,13 +13,14 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 func TestStampedeIsOneLoad(t *testing.T) {
 	everyWay(t, "", func(t *testing.T, w way) {
 		db := newSource(201)
 		l := w.open(t, config{Load: db.load})
-		together(100_000, func(int) { l.want(200, 1) })
+		together(100_000/racetest.Thinning, func(int) { l.want(200, 1) })
 		assert.EqualValues(t, 1, db.loads.Load())
 
 		// A caller that missed just before a load landed must not start another.

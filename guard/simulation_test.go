@@ -5,8 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 var (
@@ -28,10 +27,7 @@ var (
 // A seed fixes the settings and each client's steps. The order of what happens at one instant is the Go scheduler's, so
 // repeat a failure with -first-seed N -schedules 1 -count 1000.
 func TestSimulation(t *testing.T) {
-	schedules := *simSchedules
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		schedules = max(1, schedules/10)
-	}
+	schedules := max(1, *simSchedules/racetest.Thinning)
 	var reached [6]int64
 	for i := 0; i < schedules && !t.Failed(); i++ {
 		synctest.Test(t, func(t *testing.T) {

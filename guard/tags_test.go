@@ -2,6 +2,7 @@ package guard_test
 
 import (
 	"context"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -85,6 +86,7 @@ func TestNoNestedLoadCarriesAValuePastItsTag(t *testing.T) {
 				invalidated.Add(1)
 			}
 			assert.GreaterOrEqual(t, cachetest.Must(l.Get(t.Context(), 0)), int(least))
+			runtime.Gosched() // or readers that hit keep the writer and the loads off the processors
 		}
 	})
 }

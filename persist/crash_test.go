@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/racetest"
 	"github.com/seawall/seawall/internal/vfs/simfs"
 )
 
@@ -179,7 +180,8 @@ func recoverFrom(t *testing.T, fs *simfs.FS, options Options, committed []string
 
 // verify recovers from each wreck, after a kill and after so many kinds of power loss.
 func (l *life) verify(committed []string, losses int) {
-	for i, w := range l.wrecks {
+	for i := len(l.wrecks) - 1; i >= 0; i -= racetest.Thinning {
+		w := l.wrecks[i]
 		for seed := i * losses; seed < (i+1)*losses; seed++ {
 			when := fmt.Sprintf("%s: power loss %d %s", l.name, seed, w.when)
 			recoverFrom(l.t, w.fs.AfterPowerLoss(uint64(seed)), l.options, committed, w.powerLoss, when)
