@@ -65,6 +65,9 @@ func TestEveryRowRunsAndIsPrintedOnce(t *testing.T) {
 	all, err := tables(s)
 	require.NoError(t, err)
 	for _, table := range all {
+		if table.onRedis && findRedis() != nil {
+			continue
+		}
 		for _, r := range table.rows {
 			assert.Equal(t, 1, strings.Count(out.String(), "\n| "+r.name+" |"), r.name)
 		}

@@ -32,7 +32,7 @@ func openSeawallLoader(r room) (loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := guard.New(c, guard.Config[int64, record]{Name: "bench", Load: instantSource, TTL: ttl})
+	l, err := guard.New(c, guard.Config[int64, record]{Name: "bench", Load: instantSource, TTL: ttl, Shared: r.tier})
 	return func(ctx context.Context, ids []int64) (t tally) {
 		for _, id := range ids {
 			v, err := l.Get(ctx, id)
@@ -107,10 +107,12 @@ func (l loader) run(ctx context.Context, ids []int64) tally {
 }
 
 // fill loads the first n ids.
-func (l loader) fill(n int) error {
+func (l loader) fill(n int) error { return l.run(context.Background(), firstIDs(n)).err() }
+
+func firstIDs(n int) []int64 {
 	ids := make([]int64, n)
 	for i := range ids {
 		ids[i] = int64(i)
 	}
-	return l.run(context.Background(), ids).err()
+	return ids
 }

@@ -31,6 +31,7 @@ Relative paths start at bench/.
   go run -C bench . -run ' elements$'                          data structures; needs redis-server and redis-benchmark
   go run -C bench . -run 'log$|^Sync|^Save|^Load,|^Pause'      persistence
   go run -C bench . -run '^Protocol'                           the server and Lua; needs redis-benchmark
+  go run -C bench . -run '^Shared'                             the shared tier; needs redis-server
 
 `
 
@@ -46,9 +47,12 @@ const (
 	redisName     = "Redis"
 	miniredisName = "miniredis"
 	buntdbName    = "buntdb"
+	noTierName    = "no-tier"
 )
 
-var allPeers = []string{otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName, redisName, miniredisName, buntdbName}
+var allPeers = []string{
+	otterName, theineName, ristrettoName, sturdycName, fastcacheName, xsyncName, redisName, miniredisName, buntdbName, noTierName,
+}
 
 // settings decide what is run. An entrant's process gets a copy, and builds the same tables from it.
 type settings struct {
@@ -68,7 +72,7 @@ type settings struct {
 
 func tables(s settings) ([]table, error) {
 	traces, err := traceTable(s.Traces)
-	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), protocolTable(s), traces}, err
+	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), protocolTable(s), sharedTable(s), traces}, err
 }
 
 func main() {
@@ -132,9 +136,9 @@ func report(w io.Writer, s settings) error {
 	}
 	defer os.RemoveAll(s.Scratch)
 	for _, t := range chosen {
-		if slices.Contains(t.columns(), redisName) {
+		if t.onRedis || slices.Contains(t.columns(), redisName) {
 			if err := findRedis(); err != nil {
-				log.Printf("Skipping %q, which needs Redis on PATH; -peers without Redis runs the rest of it.\n%v", t.title, err)
+				log.Printf("Skipping %q, which needs Redis on PATH; -peers without Redis runs a table that only compares with it.\n%v", t.title, err)
 				continue
 			}
 			var stop func()

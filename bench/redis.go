@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	loopback         = "127.0.0.1"
 	serverProgram    = "redis-server"
 	benchmarkProgram = "redis-benchmark"
 	redisClients     = 8
@@ -32,22 +33,30 @@ func findRedis() error {
 	return errors.Join(server, benchmark)
 }
 
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", loopback+":0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	return port, err
+}
+
 // startRedis takes the server's own word that it listens, since the rows flush whatever is on that port.
-func startRedis() (_ redisServer, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+func startRedis(flags ...string) (_ redisServer, stop func(), err error) {
+	port, err := freePort()
 	if err != nil {
 		return "", nil, err
 	}
-	addr := listener.Addr().String()
-	host, port, _ := net.SplitHostPort(addr)
-	listener.Close()
 	dir, err := os.MkdirTemp("", "seawall-bench") // where it finds no old dump to load
 	if err != nil {
 		return "", nil, err
 	}
 	ctx, kill := context.WithCancel(context.Background())
-	server := exec.CommandContext(ctx, serverProgram, "--bind", host, "--port", port, "--dir", dir, "--save", "", "--latency-tracking", "no",
+	server := exec.CommandContext(ctx, serverProgram, "--bind", loopback, "--port", port, "--dir", dir, "--save", "", "--latency-tracking", "no",
 		"--enable-debug-command", "local")
+	server.Args = append(server.Args, flags...)
 	server.SysProcAttr = childAttributes()
 	stop = func() {
 		kill()
@@ -63,7 +72,7 @@ func startRedis() (_ redisServer, stop func(), err error) {
 		for lines := bufio.NewScanner(out); lines.Scan(); {
 			if last = lines.Text(); strings.Contains(last, "Ready to accept connections") {
 				go func() { _, _ = io.Copy(io.Discard, out) }()
-				return redisServer(addr), stop, nil
+				return redisServer(net.JoinHostPort(loopback, port)), stop, nil
 			}
 		}
 		err = fmt.Errorf("%s did not start: %s", serverProgram, last)

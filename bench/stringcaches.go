@@ -14,6 +14,7 @@ import (
 	"github.com/viccon/sturdyc"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/guard"
 )
 
 // A room is the size that a cache is opened with.
@@ -25,6 +26,8 @@ type room struct {
 	maxMemory int64
 	// dir is where Seawall keeps its log, if anywhere.
 	dir string
+	// tier is what Seawall's loader shares its values through, if anything.
+	tier guard.Tier
 	// synchronous asks for maintenance on the caller's goroutine, so that a replay does not depend on the scheduler.
 	synchronous bool
 }

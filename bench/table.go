@@ -15,6 +15,8 @@ type table struct {
 	rows          []row
 	// longestSlice, if set, shortens the turns of a table with many rows.
 	longestSlice time.Duration
+	// onRedis says that Seawall itself needs a Redis, whatever the peers.
+	onRedis bool
 	// summary, if set, gives a closing paragraph from the rows' results.
 	summary func([]results) string
 }
