@@ -16,6 +16,7 @@ import (
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 func tagByKey(key, _ int) []string { return []string{"all", strconv.Itoa(key), "all"} }
@@ -77,7 +78,7 @@ func TestNoNestedLoadCarriesAValuePastItsTag(t *testing.T) {
 	for _, name := range []string{"middle", "outer"} {
 		l = openIn(t, c, config{Name: name, Tags: tagByKey, Load: l.Get})
 	}
-	const rounds = 2000
+	const rounds = 10_000 / racetest.Thinning
 	together(3, func(i int) {
 		for least := invalidated.Load(); least < rounds; least = invalidated.Load() {
 			if i == 0 {
