@@ -19,6 +19,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/racetest"
 	"github.com/seawall/seawall/persist"
 	"github.com/seawall/seawall/types"
 )
@@ -131,7 +132,7 @@ func TestKilledProcessesLoseNoWriteAndRepeatNone(t *testing.T) {
 				v.Done[writer]++
 			}
 			random := rand.New(rand.NewPCG(uint64(policy), 0))
-			for round := range 30 {
+			for round := range max(10, 30/racetest.Thinning) {
 				for _, writer := range v.kill(t, test, round%5 == 4, time.Duration(random.IntN(40_000))*time.Microsecond) {
 					advance(int(writer))
 				}

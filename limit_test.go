@@ -14,6 +14,7 @@ import (
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/evict"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 var evicting = []evict.Policy{
@@ -54,8 +55,8 @@ func TestConcurrentWritersCannotPassTheLimit(t *testing.T) {
 		c := cachetest.Open(t, seawall.Options{MaxKeys: 2000, MaxMemory: 1 << 20, Evict: policy})
 		m := must(seawall.NewMap(c, seawall.MapConfig[int, string]{Name: "m"}))
 		longest := strings.Repeat("v", 4000)
-		inParallel(20_000, func(i int) {
-			value := longest[:i%7*i/30]
+		inParallel(20_000/racetest.Thinning, func(i int) {
+			value := longest[:i%7*i*racetest.Thinning/30]
 			assert.NoError(t, c.Set(key(i%5000), value, time.Hour))
 			assert.NoError(t, m.Set(i%5000, value, time.Hour))
 		})
