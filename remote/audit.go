@@ -16,7 +16,7 @@ const (
 	auditRoom = 1 << 16
 )
 
-var errUnerased = errors.New("seawall: an entry could not be erased")
+var errUnerased = errors.New("an entry could not be erased in Redis")
 
 // An audit is a second look at a key that was invalidated at a position. The erasure may have failed, or have been lost
 // in the failover of a Cluster node that does not hold the log. What the audit finds from before that position is
@@ -28,6 +28,8 @@ type audit struct {
 }
 
 type audits struct {
+	making sync.Mutex // is held from a take until its retry
+
 	mu      sync.Mutex
 	waiting []audit
 	due     []audit
@@ -78,20 +80,21 @@ func (a *audits) unfinished() error {
 	return nil
 }
 
+// audit makes the audits that are due.
 func (t *Tier) audit() {
-	t.every(heartbeat, func() {
-		var failed []audit
-		for due := range slices.Chunk(t.audits.take(), pipeCommands) {
-			failed = append(failed, t.makeAudits(due)...)
-		}
-		if len(failed) <= max(auditRoom, t.options.Retries) {
-			t.audits.retry(failed)
-			return
-		}
-		t.outbox.mu.Lock()
-		defer t.outbox.mu.Unlock()
-		t.outbox.renewAll(t)
-	})
+	t.audits.making.Lock()
+	defer t.audits.making.Unlock()
+	var failed []audit
+	for due := range slices.Chunk(t.audits.take(), pipeCommands) {
+		failed = append(failed, t.makeAudits(due)...)
+	}
+	if len(failed) <= max(auditRoom, t.options.Retries) {
+		t.audits.retry(failed)
+		return
+	}
+	t.outbox.mu.Lock()
+	defer t.outbox.mu.Unlock()
+	t.outbox.renewAll(t)
 }
 
 func (t *Tier) makeAudits(due []audit) (failed []audit) {

@@ -102,6 +102,9 @@ func (f *follower) round() {
 		}
 		return
 	}
+	if f.failures > 0 {
+		t.breaker.report(true)
+	}
 	f.at, f.heard, f.failures = news.head, time.Now(), 0
 	f.apply(news)
 	t.audits.add(b.notices, news.head.position, unerased != nil)
@@ -134,10 +137,7 @@ func (f *follower) apply(n news) {
 			t.counts.gaps.Add(1)
 		}
 	}
-	if regained {
-		t.breaker.report(true)
-		f.inTouch.Store(true)
-	}
+	f.inTouch.Store(true)
 }
 
 func (f *follower) deliver(notices []notice) {

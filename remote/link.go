@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	errBudget = fmt.Errorf("seawall: Redis did not answer within Budget: %w", context.DeadlineExceeded)
-	errOpen   = errors.New("seawall: Redis is skipped for now, as its last calls failed")
+	errBudget = fmt.Errorf("no answer from Redis within Budget: %w", context.DeadlineExceeded)
+	errOpen   = errors.New("the last calls of Redis failed, so it is skipped for now")
 )
 
 // within is bounded under the tier's budget and breaker.
@@ -56,6 +56,9 @@ func bounded[T any](ctx context.Context, t *Tier, limit time.Duration, op func(c
 	}
 	if o.err != nil && !errors.Is(o.err, redis.Nil) && !errors.Is(o.err, context.Canceled) {
 		t.counts.failures.Add(1)
+		if cluster, ok := t.client.(*redis.ClusterClient); ok {
+			cluster.ReloadState(t.life) // or it would go on calling a dead primary for a minute
+		}
 	}
 	return o.result, o.err
 }
@@ -102,8 +105,9 @@ func (b *breaker) report(answered bool) {
 	}
 }
 
+// tripped reports whether calls are being refused. Without calls that is soon unknown.
 func (b *breaker) tripped() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.failures >= tripAfter
+	return b.failures >= tripAfter && time.Since(b.probeAt) < cooldown
 }

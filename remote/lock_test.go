@@ -326,3 +326,25 @@ func TestClosingATierEndsItsLockWaitsAndKeepsItsLeases(t *testing.T) {
 		lockAfter(t, time.Second, awaitLock(ctx, other, time.Hour))
 	})
 }
+
+func TestAnInstancesLockWaitersShareOnePlaceAndOneSubscription(t *testing.T) {
+	inLockBubble(t, func(t *testing.T, server *seawalltest.Cache, join func() *remote.Tier) {
+		owner, crowded, ctx := join(), join(), t.Context()
+		subscribers := func() int64 {
+			return bubbleLockClient(t, server).PubSubNumSub(ctx, "seawall:locks").Val()["seawall:locks"]
+		}
+		lease := cachetest.Must(owner.Lock(ctx, "job", time.Hour))
+		var waiters []<-chan lockResult
+		for range 50 {
+			waiters = append(waiters, awaitLock(ctx, crowded, time.Hour))
+		}
+		assert.EqualValues(t, 1, subscribers())
+		latecomer := awaitLock(ctx, join(), time.Hour)
+		for _, waiter := range append([]<-chan lockResult{waiters[0], latecomer}, waiters[1:]...) {
+			require.NoError(t, lease.Unlock(ctx))
+			lease = lockAfter(t, 0, waiter)
+		}
+		time.Sleep(time.Minute)
+		assert.Zero(t, subscribers())
+	})
+}

@@ -33,11 +33,9 @@ type lockLine struct {
 
 func (t *Tier) lockChannel() string { return t.prefix + "locks" }
 
-func (t *Tier) lobby() *lobby { return new(lobby) }
-
 // wait bids until the claim has the lock, or never will.
 func (c *claim) wait(ctx context.Context) error {
-	t, l := c.tier, c.tier.lobby()
+	t, l := c.tier, &c.tier.lobby
 	line := l.enter(c.name)
 	defer l.leave(c)
 	if err := line.turn.Acquire(ctx, 1); err != nil {

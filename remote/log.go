@@ -19,7 +19,7 @@ var logSource string
 
 var (
 	logScript = redis.NewScript(logSource)
-	errLog    = errors.New("seawall: the log of invalidations in Redis is damaged")
+	errLog    = errors.New("the log of invalidations in Redis is damaged")
 )
 
 // logKey also names the channel on which the log's growth is published.

@@ -182,14 +182,20 @@ func (o *outbox) fail(t *Tier, cause error, down bool) {
 	o.bound(t)
 }
 
-// seal refuses new letters, and gives the others a last try.
-func (o *outbox) seal(t *Tier) error {
+// flush gives the letters one more try.
+func (o *outbox) flush(t *Tier) error {
 	o.mu.Lock()
-	o.sealed = true
 	wait := o.await()
 	o.mu.Unlock()
 	t.follower.wake()
 	return wait()
+}
+
+// seal refuses new letters.
+func (o *outbox) seal() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sealed = true
 }
 
 func (o *outbox) size() int {

@@ -74,6 +74,7 @@ type Tier struct {
 	outbox   outbox
 	audits   audits
 	follower follower
+	lobby    lobby
 }
 
 type counts struct{ roundTrips, failures, sent, received, gaps atomic.Int64 }
@@ -91,7 +92,7 @@ func New(client redis.UniversalClient, options Options) (*Tier, error) {
 	t.close = sync.OnceValue(t.shutDown)
 	t.follower.start(t)
 	t.loops.Go(t.renewLeases)
-	t.loops.Go(t.audit)
+	t.loops.Go(func() { t.every(heartbeat, t.audit) })
 	return t, nil
 }
 
@@ -110,7 +111,13 @@ func checkClient(client redis.UniversalClient) error {
 func (t *Tier) Close() error { return t.close() }
 
 func (t *Tier) shutDown() error {
-	err := t.outbox.seal(t)
+	err := t.outbox.flush(t)
+	if err == nil {
+		t.audit()
+	}
+	if t.outbox.seal(); err == nil {
+		err = t.outbox.flush(t)
+	}
 	t.abandonLeases()
 	t.pipe.seal()
 	t.end()
