@@ -163,11 +163,17 @@ func (b *batchRead[K, V]) next() {
 }
 
 func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
-	redeem := b.redeem
+	var (
+		result Result[V]
+		done   bool
+		err    error
+	)
 	if b.fetching {
-		redeem = b.outcome
+		done, err = b.outcome(t)
+	} else {
+		result, done, err = b.redeem(t)
 	}
-	if result, done, err := redeem(t); done {
+	if done {
 		b.record(key, result, err)
 	} else {
 		b.again = append(b.again, key)
@@ -175,12 +181,12 @@ func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
 }
 
 // outcome is redeem for a fetch, which wants no value.
-func (b *batchRead[K, V]) outcome(t ticket[K, V]) (none Result[V], done bool, err error) {
+func (b *batchRead[K, V]) outcome(t ticket[K, V]) (done bool, err error) {
 	if t = b.depend(t); t.flight == nil {
-		return none, true, t.err
+		return true, t.err
 	}
 	if _, _, err = b.await(t); err != nil {
-		return none, true, err
+		return true, err
 	}
 	switch f, c := t.flight, t.flight.call; {
 	case f.uncached:
@@ -191,7 +197,7 @@ func (b *batchRead[K, V]) outcome(t ticket[K, V]) (none Result[V], done bool, er
 	default:
 		err = c.err
 	}
-	return none, t.flight.fate != putOff, err
+	return t.flight.fate != putOff, err
 }
 
 // window is the number of calls that one read has under way. It is half of what the backend can hold, because a call's

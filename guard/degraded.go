@@ -27,7 +27,7 @@ func (l *Loader[K, V]) patience(since int64) time.Duration {
 
 // slow waits until the call or the read is BackupAfter old, and reports false if either ends sooner. Counting from the
 // call's start spares each later caller the wait.
-func (r *reading[K, V]) slow(c *call[K, V]) bool {
+func (r *reading[K, V]) slow(c *call[K, V], early <-chan struct{}) bool {
 	if c.over.Load() {
 		return false
 	}
@@ -41,6 +41,7 @@ func (r *reading[K, V]) slow(c *call[K, V]) bool {
 	case <-late:
 		return true
 	case <-c.Done():
+	case <-early:
 	case <-r.ctx.Done():
 	}
 	return false

@@ -14,6 +14,9 @@ type flight[K comparable, V any] struct {
 	key  K
 	old  *store.Entry[K, item[V]] // for Reload
 
+	// Is closed if the flight's visit settles it, ahead of the rest of its batch. It is nil without a tier or a batch.
+	early chan struct{}
+
 	// Written before the call is over.
 	value     V
 	until     int64 // the result may come from a replica that lags, and is no answer to a read that began from then on
@@ -49,6 +52,9 @@ func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
 	f.call, f.hash, f.key = c, hash, key
 	c.join(in)
 	l := c.loader
+	if c.batch && l.sharing != nil {
+		f.early = make(chan struct{})
+	}
 	l.store.Work().Begin()
 	l.stripe(hash).add(f)
 	if c.batch {

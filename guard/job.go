@@ -115,14 +115,16 @@ func (j *job) end(err error) {
 	j.pending.Done()
 }
 
-// wait returns nil when the job is over, or ctx's error if that ends first.
-func (j *job) wait(ctx context.Context) error {
-	if ctx.Done() == nil {
+// wait returns nil when the job is over or early is closed, or ctx's error if that ends first.
+func (j *job) wait(ctx context.Context, early <-chan struct{}) error {
+	if ctx.Done() == nil && early == nil {
 		j.pending.Wait()
 		return nil
 	}
 	select {
 	case <-j.Done():
+		return nil
+	case <-early:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -90,12 +90,12 @@ func (m *member) Apply(changes []fleet.Change) {
 			tags = append(tags, c.Key.Key)
 			continue
 		}
-		dropTags(m.store, tags)
+		overtakeTags(m.store, tags)()
 		if tags = nil; m.loaders[c.Loader] != nil {
 			m.loaders[c.Loader].apply(c)
 		}
 	}
-	dropTags(m.store, tags)
+	overtakeTags(m.store, tags)()
 }
 
 func (m *member) Isolate(limit int64) {

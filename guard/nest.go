@@ -2,6 +2,7 @@ package guard
 
 import (
 	"container/list"
+	"errors"
 	"slices"
 )
 
@@ -24,7 +25,7 @@ func (j *job) dependOn(other *job) bool {
 // release ends a wait. It blocks until j has a place again, so the caller must hold no lock.
 func (j *job) release(other *job) {
 	j.forget(other)
-	if other.over.Load() && other.err != nil && !isAbsent(other.err) {
+	if other.over.Load() && other.err != nil && !isAbsent(other.err) && !errors.Is(other.err, errAbandoned) {
 		j.excused.Store(true)
 	}
 	j.backend.reclaim(j)

@@ -163,13 +163,16 @@ func (r *reading[K, V]) depend(t ticket[K, V]) ticket[K, V] {
 	return t
 }
 
-// await waits until the ticket's call is over, the context ends, or a backup answers instead.
+// await waits until the ticket's call is over, the tier has settled its flight, the context ends, or a backup answers instead.
 func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err error) {
-	c := t.flight.call
+	c, early := t.flight.call, t.flight.early
+	if r.many {
+		early = nil // its window counts the calls that it waits for
+	}
 	if r.reader != nil {
 		defer r.reader.release(&c.job)
 	}
-	if (t.entry != nil || !r.fetching && r.loader.sharesBackups()) && r.loader.config.BackupAfter > 0 && r.slow(c) {
+	if (t.entry != nil || !r.fetching && r.loader.sharesBackups()) && r.loader.config.BackupAfter > 0 && r.slow(c, early) {
 		if backup, ok = r.loader.backup(r.ctx, t.flight); ok {
 			return backup, true, nil // without leaving, so that the load goes on
 		}
@@ -179,7 +182,11 @@ func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err er
 		runtime.Gosched()
 	}
 	if !c.over.Load() {
-		if err = c.wait(r.ctx); err != nil {
+		if err = c.wait(r.ctx, early); t.flight.leftBatch() {
+			c.leave()
+			return backup, false, nil
+		}
+		if err != nil {
 			c.leave()
 		}
 	}

@@ -62,14 +62,20 @@ func (s *sharing[K, V]) key(key K) fleet.Key {
 func propagated() error { return nil }
 
 // announce begins to tell the fleet of a change of some keys, or with none of the whole loader. The change must be made
-// here only afterwards, or a read could take the old value from the tier again.
-func (s *sharing[K, V]) announce(kind fleet.Kind, keys ...K) (wait func() error) {
+// here only afterwards, or a read could take the old value from the tier again. But its lag begins before, or a load
+// in between could share the old row for a whole lifetime.
+func (l *Loader[K, V]) announce(kind fleet.Kind, keys ...K) (wait func() error) {
+	s := l.sharing
 	if s == nil || len(keys) == 0 && kind != fleet.Clear {
 		return propagated
+	}
+	if kind == fleet.Clear {
+		l.lag.beginAll()
 	}
 	changes := make([]fleet.Change, max(1, len(keys)))
 	changes[0] = fleet.Change{Kind: kind, Key: fleet.Key{Loader: s.name}}
 	for i, key := range keys {
+		l.lag.begin(l.values.Hash(key))
 		changes[i] = fleet.Change{Kind: kind, Key: s.key(key)}
 	}
 	return s.tier.Announce(s.id, changes)
@@ -147,16 +153,12 @@ func (l *Loader[K, V]) shortenAll(end func() int64) {
 
 // encode readies a value for the tier. If that fails the value is not shared.
 func (l *Loader[K, V]) encode(a *arrival[K, V]) {
-	var (
-		data []byte
-		err  error
-	)
 	if a.absent {
 		a.shared = &fleet.Entry{Absent: true}
-	} else if crash := l.shield("Codec", func() { data, err = l.sharing.codec.Encode(&a.value) }); crash == nil && err == nil {
+	} else if data, err := l.sharing.codec.Encode(&a.value); err == nil {
 		a.shared = &fleet.Entry{Value: string(data)}
 	} else if !l.sharing.warned.Swap(true) {
-		l.store.Logger().Error("seawall: a value cannot be encoded, so it is not shared", "loader", l.config.Name, "error", cmp.Or(crash, err))
+		l.store.Logger().Error("seawall: a value cannot be encoded, so it is not shared", "loader", l.config.Name, "error", err)
 	}
 }
 

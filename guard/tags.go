@@ -25,24 +25,29 @@ func InvalidateTags(_ context.Context, c *seawall.Cache, tags ...string) error {
 		return invalid("cache", "is nil")
 	}
 	s := keyspace.Handle(c.Commands).Store()
+	// The fleet may hear before the sweep is over. What is loaded from the values that it has yet to drop must not be shared.
+	sweep := overtakeTags(s, tags)
 	sent := announceTags(s, tags)
-	dropTags(s, tags)
+	sweep()
 	if err := sent(); !s.Closing() { // only now: a loader that closed meanwhile may have saved the values
 		return err
 	}
 	return ErrClosed
 }
 
-func dropTags(s *store.Store, tags []string) {
+// overtakeTags bars the loads of values with the tags from being stored, until sweep has dropped those that are cached.
+func overtakeTags(s *store.Store, tags []string) (sweep func()) {
 	if len(tags) == 0 {
-		return
+		return func() {}
 	}
 	g := taggingOf(s)
 	marks := append(g.marks(tags), anyTag)
 	loaders := g.begin(marks)
-	defer g.end(marks)
-	for _, l := range loaders {
-		l.dropTags(tags, marks)
+	return func() {
+		defer g.end(marks)
+		for _, l := range loaders {
+			l.dropTags(tags, marks)
+		}
 	}
 }
 

@@ -141,6 +141,7 @@ func (f *flight[K, V]) take(key fleet.Key, e *fleet.Entry) bool {
 		f.fate = putOff
 		l.pins.review(f.key)
 	}
+	f.leaveBatch()
 	return true
 }
 
@@ -154,8 +155,7 @@ func (l *Loader[K, V]) receive(key K, e *fleet.Entry) (a arrival[K, V], ok bool)
 	if e.Absent {
 		a.marks, a.ttl = l.unknownTags(), l.config.NullTTL
 	} else {
-		var err error
-		if l.shield("Codec", func() { err = l.sharing.codec.Decode(e.Value, &a.value) }) != nil || err != nil {
+		if l.sharing.codec.Decode(e.Value, &a.value) != nil {
 			return a, false
 		}
 		l.prepare(key, &a)
@@ -179,6 +179,23 @@ func (f *flight[K, V]) keepBackup(a *arrival[K, V], now int64) {
 func (f *flight[K, V]) putOff() {
 	f.fate = putOff
 	f.fail(errAbandoned, 0)
+	f.leaveBatch()
+}
+
+func (f *flight[K, V]) leaveBatch() {
+	if f.early != nil {
+		close(f.early)
+	}
+}
+
+// leftBatch reports whether the flight has its fate, whether or not its call is over.
+func (f *flight[K, V]) leftBatch() bool {
+	select {
+	case <-f.early:
+		return true
+	default:
+		return false
+	}
 }
 
 // conclude notes what becomes of a flight's lease. a is nil if the flight has failed. With erase, the shared entry goes

@@ -29,7 +29,7 @@ func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context
 	}
 	l.filter.hold(key)
 	defer func() {
-		sent := l.sharing.announce(fleet.Drop, key)
+		sent := l.announce(fleet.Drop, key)
 		failed := l.invalidate(key)
 		if l.filter.drop(key); errors.Is(failed, ErrClosed) {
 			failed = nil // a closed loader has nothing left to be stale
@@ -55,8 +55,20 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 		return l.overrule(key, keep)
 	}
 	l.encode(&a)
-	sent, share := s.tier.Replace(s.id, s.key(key), s.shape)
-	err, unsent := l.overrule(key, keep), sent()
+	var (
+		name  = s.key(key)
+		sent  func() error
+		share func(*fleet.Entry)
+	)
+	err := l.overrule(key, func(hash uint64) error {
+		// Under the stripe's lock, so that of two Sets the same one wins here and in the tier.
+		sent, share = s.tier.Replace(s.id, name, s.shape)
+		return keep(hash)
+	})
+	if err != nil {
+		a.shared = nil
+	}
+	unsent := sent()
 	if unsent == nil {
 		share(a.entryAt(l.store.Now()))
 	}
@@ -76,7 +88,7 @@ func (l *Loader[K, V]) MarkStale(_ context.Context, keys ...K) error {
 }
 
 func (l *Loader[K, V]) overruleEach(kind fleet.Kind, keys []K, change func(K) error) (err error) {
-	sent := l.sharing.announce(kind, keys...)
+	sent := l.announce(kind, keys...)
 	for _, key := range keys {
 		err = cmp.Or(err, change(key))
 	}
@@ -108,7 +120,7 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 
 // Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
 func (l *Loader[K, V]) Clear(context.Context) error {
-	sent := l.sharing.announce(fleet.Clear)
+	sent := l.announce(fleet.Clear)
 	return cmp.Or(l.clear(), sent())
 }
 

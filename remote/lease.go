@@ -37,9 +37,16 @@ func (l *leases) all() []*fleet.Lease {
 	return slices.Collect(maps.Keys(l.held))
 }
 
+// trusted reports whether the stamps know of every invalidation. Those that a closing tier refuses have none.
+func (t *Tier) trusted() bool {
+	t.outbox.mu.Lock()
+	defer t.outbox.mu.Unlock()
+	return !t.outbox.sealed && t.follower.inTouch.Load()
+}
+
 func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
 	t, answers := (*Tier)(s), make([]fleet.Answer, len(asks))
-	if !t.follower.inTouch.Load() {
+	if !t.trusted() {
 		return answers
 	}
 	token, at := rand.Text(), t.follower.applied.Load()
@@ -53,7 +60,11 @@ func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
 		}
 		commands[i] = t.entryCommand(ask.Key, "fetch", oldestValue, ask.Declined, wanted, at, t.options.Lease.Milliseconds(), oldestLease)
 	}
-	for i, cmd := range t.ask(ctx, commands) {
+	replies, late := t.await(ctx, commands)
+	if late != nil {
+		go t.releaseLate(late, token)
+	}
+	for i, cmd := range replies {
 		switch r, a := replyOf(cmd), &answers[i]; item[string](r, 0) {
 		case "entry":
 			if a.Entry = decodeEntry(item[string](r, 3), asks[i].Shape); a.Entry == nil {
@@ -69,6 +80,20 @@ func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
 		}
 	}
 	return answers
+}
+
+// releaseLate gives back the leases that were granted after their load had stopped waiting, or the fleet would wait them out.
+func (t *Tier) releaseLate(late *parcel, token string) {
+	<-late.done
+	var commands []command
+	for i, cmd := range late.replies {
+		if item[string](replyOf(cmd), 0) == "lease" {
+			commands = append(commands, command{entryScript, late.commands[i].key, []any{"release", token}})
+		}
+	}
+	if commands != nil {
+		t.post(t.life, commands, 0)
+	}
 }
 
 func (s *service) Settle(outcomes []fleet.Outcome) { (*Tier)(s).settle(outcomes) }

@@ -11,6 +11,8 @@ const (
 	pipeWorkers = 4
 	// A pipeline takes no more parcels once it has this many commands or bytes.
 	pipeCommands, pipeBytes = 512, 1 << 20
+	// queueBytes is the size of the queued values from which more are not shared.
+	queueBytes = 64 << 20
 )
 
 // A command is one run of a script on one key. Every script replies with an array.
@@ -34,6 +36,7 @@ type parcel struct {
 type pipe struct {
 	mu      sync.Mutex
 	queue   []*parcel
+	bytes   int // of the queue
 	workers int
 	sealed  bool
 	working sync.WaitGroup
@@ -44,10 +47,11 @@ func (t *Tier) post(ctx context.Context, commands []command, bytes int) *parcel 
 	p, sent := &t.pipe, &parcel{commands: commands, bytes: bytes, wanted: ctx, done: make(chan struct{})}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.sealed {
+	if p.sealed || bytes > 0 && p.bytes >= queueBytes {
 		close(sent.done)
 		return sent
 	}
+	p.bytes += bytes
 	if p.queue = append(p.queue, sent); p.workers < pipeWorkers {
 		p.workers++
 		p.working.Go(t.drainPipe)
@@ -57,14 +61,20 @@ func (t *Tier) post(ctx context.Context, commands []command, bytes int) *parcel 
 
 // ask returns a reply for each command, or nil if they have not come within the budget.
 func (t *Tier) ask(ctx context.Context, commands []command) []*redis.Cmd {
+	replies, _ := t.await(ctx, commands)
+	return replies
+}
+
+// await is ask that also returns the parcel, if its replies may still come.
+func (t *Tier) await(ctx context.Context, commands []command) (replies []*redis.Cmd, late *parcel) {
 	ctx, cancel := context.WithTimeout(ctx, t.options.Budget)
 	defer cancel()
 	sent := t.post(ctx, commands, 0)
 	select {
 	case <-sent.done:
-		return sent.replies
+		return sent.replies, nil
 	case <-ctx.Done():
-		return nil
+		return nil, sent
 	}
 }
 
@@ -91,6 +101,7 @@ func (p *pipe) take() (parcels []*parcel, commands []command) {
 	defer p.mu.Unlock()
 	for bytes := 0; len(p.queue) > 0 && len(commands) < pipeCommands && bytes < pipeBytes; {
 		next := p.queue[0]
+		p.bytes -= next.bytes
 		if p.queue[0], p.queue = nil, p.queue[1:]; next.wanted.Err() != nil {
 			close(next.done)
 			continue
