@@ -16,7 +16,7 @@ import (
 	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 	"github.com/seawall/seawall/types"
 )
 
@@ -31,7 +31,7 @@ type Cache struct {
 	*types.Locks
 
 	state *state.State
-	dir   *persist.Dir // nil without Options.Dir
+	dir   *disk.Dir // nil without Options.Dir
 }
 
 // Open returns a cache: an empty one, or the one that Options.Dir holds. The caller must Close it.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 // Restore is [Open] for a cache that begins with the contents of a backup. If options has a Dir, that must hold no data
@@ -23,7 +23,7 @@ func (c *Cache) recover(options Options, backup io.Reader) (err error) {
 	s.Pause()
 	state := &recovery{State: c.state}
 	if backup != nil {
-		if err := persist.Restore(backup, state); err != nil {
+		if err := disk.Restore(backup, state); err != nil {
 			return err
 		}
 		state.restored = true
@@ -32,8 +32,8 @@ func (c *Cache) recover(options Options, backup io.Reader) (err error) {
 		s.Resume(nil)
 		return nil
 	}
-	config := persist.Config{Path: options.Dir, Options: options.Persist, Clock: s.Clock(), Logger: s.Logger()}
-	if c.dir, err = persist.Open(config, state); state.occupied.Load() {
+	config := disk.Config{Path: options.Dir, Options: options.Persist, Clock: s.Clock(), Logger: s.Logger()}
+	if c.dir, err = disk.Open(config, state); state.occupied.Load() {
 		return fmt.Errorf("%w: Options.Dir: %s already holds data; restore into an empty directory", ErrInvalid, options.Dir)
 	} else if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (c *Cache) recover(options Options, backup io.Reader) (err error) {
 
 // A recovery is a cache's state that refuses to mix a directory's data into a backup's.
 type recovery struct {
-	persist.State
+	disk.State
 	restored bool
 	occupied atomic.Bool
 }
@@ -81,7 +81,7 @@ func (c *Cache) Backup(w io.Writer) error {
 	if w == nil {
 		return fmt.Errorf("%w: the writer is nil", ErrInvalid)
 	}
-	return persist.Backup(w, c.state)
+	return disk.Backup(w, c.state)
 }
 
 // Health returns nil while the cache is open and what it is given reaches its directory, and else ErrClosed or an

@@ -1,7 +1,5 @@
-// Package evict decides which entry leaves a full cache.
-//
-// Most programs need only a [Policy], for seawall.Options. The rest is the machinery that the store drives: a [Mark] in
-// each entry, a [Queue] in each shard and one [Tracker] for the cache.
+// Package evict decides which entry leaves a full cache. A program chooses a [Policy] and sets it as
+// seawall.Options.Evict; the zero Policy, [Volatile], suits most.
 package evict
 
 import (
@@ -14,7 +12,8 @@ import (
 // A Policy says which entries may be evicted and in what order. No policy evicts pinned keys or locks.
 type Policy uint8
 
-// The policies. Those whose name begins with Volatile keep every key that has no TTL.
+// The policies. Those whose name begins with Volatile keep every key that has no TTL; those that begin with AllKeys
+// may take any.
 const (
 	Volatile       Policy = iota // the default: by recency and frequency, and proof against scans
 	AllKeys                      // the default's order, over all keys
@@ -29,34 +28,21 @@ const (
 	FIFO                         // first stored, over all keys
 )
 
-// An order is a way to choose among the entries that a policy covers.
-type order uint8
-
-const (
-	adaptive order = iota
-	byRecency
-	byFrequency
-	byChance
-	byDeadline
-	byArrival
-)
-
 var policies = [...]struct {
 	name                string
-	order               order
 	withTTL, withoutTTL bool
 }{
-	Volatile:       {"volatile", adaptive, true, false},
-	AllKeys:        {"allkeys", adaptive, true, true},
-	NoEviction:     {"noeviction", adaptive, false, false},
-	AllKeysLRU:     {"allkeys-lru", byRecency, true, true},
-	AllKeysLFU:     {"allkeys-lfu", byFrequency, true, true},
-	AllKeysRandom:  {"allkeys-random", byChance, true, true},
-	VolatileLRU:    {"volatile-lru", byRecency, true, false},
-	VolatileLFU:    {"volatile-lfu", byFrequency, true, false},
-	VolatileRandom: {"volatile-random", byChance, true, false},
-	VolatileTTL:    {"volatile-ttl", byDeadline, true, false},
-	FIFO:           {"fifo", byArrival, true, true},
+	Volatile:       {"volatile", true, false},
+	AllKeys:        {"allkeys", true, true},
+	NoEviction:     {"noeviction", false, false},
+	AllKeysLRU:     {"allkeys-lru", true, true},
+	AllKeysLFU:     {"allkeys-lfu", true, true},
+	AllKeysRandom:  {"allkeys-random", true, true},
+	VolatileLRU:    {"volatile-lru", true, false},
+	VolatileLFU:    {"volatile-lfu", true, false},
+	VolatileRandom: {"volatile-random", true, false},
+	VolatileTTL:    {"volatile-ttl", true, false},
+	FIFO:           {"fifo", true, true},
 }
 
 // Parse returns the policy with a name such as "allkeys-lru". It ignores case, hyphens and underscores.

@@ -1,17 +1,11 @@
-// Package expire is a cache's sense of time: the [Clock] it follows, a [Manual] clock for tests, [Jitter] to spread
-// lifetimes, and the [Index] and [Alarm] with which it finds what is due.
+// Package expire is a cache's sense of time: the [Clock] it follows, a [Manual] clock for tests, and [Jitter] to spread
+// lifetimes.
 //
-// A cache keeps deadlines as Unix milliseconds. An entry is gone from its deadline on: every access checks that, so
+// A cache keeps deadlines in whole milliseconds. An entry is gone from its deadline on: every access checks that, so
 // the background sweep only gives memory back.
 package expire
 
-import (
-	"math"
-	"time"
-)
-
-// Never is the deadline of what does not expire.
-const Never int64 = math.MaxInt64
+import "time"
 
 // Clock tells the time and runs timers. Its methods are called from many goroutines.
 type Clock interface {

@@ -52,26 +52,6 @@ func TestJitterOnlyShortens(t *testing.T) {
 	}
 }
 
-func TestAlarmSweepsAfterEachDeadlineUntilStopped(t *testing.T) {
-	clock := expire.NewManual(time.UnixMilli(0))
-	now := func() int64 { return clock.Now().UnixMilli() }
-	var sweeps []int64
-	alarm := expire.NewAlarm(clock, now, func() int64 {
-		sweeps = append(sweeps, now())
-		return now() + 3000
-	})
-	alarm.Set(9000)
-	alarm.Set(2000)
-	alarm.Set(4000)
-	for range 6 {
-		clock.Advance(time.Second)
-	}
-	alarm.Stop()
-	alarm.Set(1)
-	clock.Advance(time.Hour)
-	assert.Equal(t, []int64{2000, 5000}, sweeps)
-}
-
 func ExampleManual() {
 	clock := expire.NewManual(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 	clock.AfterFunc(time.Minute, func() { fmt.Println("a minute has passed") })

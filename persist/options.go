@@ -2,11 +2,9 @@ package persist
 
 import (
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
-	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
 )
 
@@ -76,67 +74,9 @@ type Options struct {
 	// Rules ask for snapshots; any one of them is enough. With SnapshotOnly, nil means Redis's: an hour and one change,
 	// five minutes and 100, or a minute and 10,000. An empty slice means none.
 	Rules []Rule
-	// LockWait is how long Open waits, in real time, for another process to close the directory. With 0 it returns
+	// LockWait is how long seawall.Open waits, in real time, for another process to close the directory. With 0 it returns
 	// ErrLocked at once.
 	LockWait time.Duration
 	// Progress is told during recovery how many bytes have been read. It is never called concurrently.
 	Progress func(done, total int64)
-}
-
-func (o *Options) rules() []Rule {
-	if o.SnapshotOnly && o.Rules == nil {
-		return []Rule{{1, time.Hour}, {100, 5 * time.Minute}, {10_000, time.Minute}}
-	}
-	return append([]Rule(nil), o.Rules...)
-}
-
-// Config is what [Open] needs.
-type Config struct {
-	Path    string
-	Options Options
-	Clock   expire.Clock // nil: expire.System
-	Logger  *slog.Logger // nil: slog.Default
-
-	sizes sizes // zero: defaultSizes
-}
-
-// sizes are the thresholds in bytes, which tests make small.
-type sizes struct {
-	minSegment, maxSegment int
-	compactionFloor        uint64
-}
-
-func defaultSizes() sizes {
-	return sizes{minSegment: 64 << 10, maxSegment: 16 << 20, compactionFloor: 32 << 20}
-}
-
-// complete checks the configuration and fills in its defaults.
-func (c *Config) complete() error {
-	invalid := func(problem string) error { return fmt.Errorf("%w: %s", errs.ErrInvalid, problem) }
-	switch o := &c.Options; {
-	case c.Path == "":
-		return invalid("the directory's Path is empty")
-	case o.Sync > SyncNever:
-		return invalid(fmt.Sprintf("Persist.Sync is %d, which is no policy", o.Sync))
-	case o.Sync == SyncAlways && o.SnapshotOnly:
-		return invalid("Persist.Sync is SyncAlways, but Persist.SnapshotOnly keeps no log to sync")
-	case o.LockWait < 0:
-		return invalid("Persist.LockWait is negative")
-	}
-	for i, r := range c.Options.Rules {
-		if r.Changes < 0 || r.After < 0 || r == (Rule{}) {
-			return invalid(fmt.Sprintf("Persist.Rules[%d] needs a positive Changes or After, and neither negative", i))
-		}
-	}
-	c.Options.Rules = c.Options.rules()
-	if c.Clock == nil {
-		c.Clock = expire.System{}
-	}
-	if c.Logger == nil {
-		c.Logger = slog.Default()
-	}
-	if c.sizes == (sizes{}) {
-		c.sizes = defaultSizes()
-	}
-	return nil
 }

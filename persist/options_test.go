@@ -1,7 +1,6 @@
 package persist_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,19 +27,4 @@ func TestSyncIsReadInItsUsualSpellings(t *testing.T) {
 	}
 	_, err := persist.ParseSync("sometimes")
 	assert.ErrorIs(t, err, errs.ErrInvalid)
-}
-
-func TestBadOptionsNameTheFieldAndCreateNothing(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "data")
-	for field, options := range map[string]persist.Options{
-		"Sync":         {Sync: 3},
-		"SnapshotOnly": {Sync: persist.SyncAlways, SnapshotOnly: true},
-		"LockWait":     {LockWait: -1},
-		"Rules[1]":     {Rules: []persist.Rule{{Changes: 1}, {}}},
-	} {
-		_, err := tryDiary(persist.Config{Path: path, Options: options})
-		assert.ErrorIs(t, err, errs.ErrInvalid)
-		assert.ErrorContains(t, err, field)
-		assert.NoDirExists(t, path)
-	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/seawall/seawall"
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/rdb"
@@ -121,7 +121,7 @@ func (t *transfer) readCache(key string) (e exported, err error) {
 	default:
 		limit = restoreCollection
 	}
-	if k.Deadline() != expire.Never {
+	if k.Deadline() != due.Never {
 		e.deadline = rdb.Later(k.Deadline(), t.ahead)
 	}
 	e.key = key

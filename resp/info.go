@@ -19,7 +19,7 @@ import (
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/pubsub"
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 // adminCommands prepares the state of the commands that describe and configure the server, and returns them.
@@ -29,7 +29,7 @@ func (s *Server) adminCommands() []command.Command {
 	s.info.runID = hex.EncodeToString(id[:])
 	s.info.atReset.Store(new(totals))
 	s.tracker.keys, s.tracker.maxKeys = s.keys, defaultTrackedKeys
-	s.saver.dir, _ = s.keys.Journal().(*persist.Dir)
+	s.saver.dir, _ = s.keys.Journal().(*disk.Dir)
 	s.saver.nowhere.SavedAt = s.keys.Store().Clock().Now()
 	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })
 	return slices.Concat(clientCommands, memoryCommands, s.configCommands(), s.commandCommands(), s.saveCommands(),

@@ -6,7 +6,7 @@ import (
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/keyspace"
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 func (s *Server) saveCommands() []command.Command {
@@ -26,10 +26,10 @@ const errSaving command.Error = "ERR Background save already in progress"
 // A saver is the state of the snapshots that clients ask for. A snapshot replaces the log before it, so BGSAVE and
 // BGREWRITEAOF are one job. Without a directory that job writes nothing, and ends at once.
 type saver struct {
-	dir *persist.Dir // or nil
+	dir *disk.Dir // or nil
 
 	mu      sync.Mutex
-	nowhere persist.Status // stands in for the directory's; its Changes are those before the last save
+	nowhere disk.Status // stands in for the directory's; its Changes are those before the last save
 	jobs    [2]saveJob
 }
 
@@ -42,7 +42,7 @@ type saveJob struct {
 const snapshotJob, rewriteJob = 0, 1
 
 // status is given the number of changes since the cache was opened.
-func (s *saver) status(changes int64) persist.Status {
+func (s *saver) status(changes int64) disk.Status {
 	if s.dir != nil {
 		return s.dir.Status()
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 const checkHelp = `Reads the snapshot and the log as opening the cache would, and reports the first damage. A write that a crash left
@@ -19,16 +19,16 @@ func checkCommand() command {
 		salvage := flags.Bool("salvage", false, "keep what can be read as a new snapshot, and move the old files to a subdirectory;\n"+
 			"the result may be a state that the cache never held")
 		return func(args []string, stdout io.Writer) error {
-			read := persist.Check
+			read := disk.Check
 			if *salvage {
-				read = persist.Salvage
+				read = disk.Salvage
 			}
-			return withContents(args, read, func(c contents, report persist.Report) error { return printReport(stdout, c, report) })
+			return withContents(args, read, func(c contents, report disk.Report) error { return printReport(stdout, c, report) })
 		}
 	}}
 }
 
-func printReport(w io.Writer, c contents, report persist.Report) error {
+func printReport(w io.Writer, c contents, report disk.Report) error {
 	databases, err := c.databases()
 	if err != nil {
 		return err

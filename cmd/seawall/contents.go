@@ -15,6 +15,7 @@ import (
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 // contents is what a directory holds, in a store with no limits whose clock stands still.
@@ -35,8 +36,8 @@ func (c contents) databases() (all []keyspace.Handle, err error) {
 	return all, nil
 }
 
-// withContents reads the directory that args name with persist.Check or persist.Salvage, and calls use.
-func withContents(args []string, read func(string, persist.State) (persist.Report, error), use func(contents, persist.Report) error) error {
+// withContents reads the directory that args name with disk.Check or disk.Salvage, and calls use.
+func withContents(args []string, read func(string, disk.State) (disk.Report, error), use func(contents, disk.Report) error) error {
 	if len(args) != 1 {
 		return exitError{exitUsage, fmt.Errorf("expected one directory, but got %d arguments", len(args))}
 	}

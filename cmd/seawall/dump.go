@@ -12,7 +12,7 @@ import (
 
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/state"
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 	"github.com/seawall/seawall/types"
 )
 
@@ -42,7 +42,7 @@ func dumpCommand() command {
 	return command{"dump", "[-raw] DIR", "print the contents as JSON lines", dumpHelp, func(flags *flag.FlagSet) func([]string, io.Writer) error {
 		raw := flags.Bool("raw", false, "print maps' values as their stored bytes; without it, what a map's own Codec wrote can be mistaken for CBOR")
 		return func(args []string, stdout io.Writer) error {
-			return withContents(args, persist.Check, func(c contents, _ persist.Report) error {
+			return withContents(args, disk.Check, func(c contents, _ disk.Report) error {
 				buffered := bufio.NewWriter(stdout)
 				out := json.NewEncoder(buffered)
 				if err := dumpAll(out, c, *raw); err != nil {

@@ -18,7 +18,7 @@ import (
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/state"
-	"github.com/seawall/seawall/persist"
+	"github.com/seawall/seawall/persist/disk"
 	"github.com/seawall/seawall/remote"
 	"github.com/seawall/seawall/types"
 )
@@ -90,7 +90,7 @@ func transferSetup(stderr io.Writer, do func(*job, context.Context) error) func(
 }
 
 func (j *job) export(ctx context.Context) error {
-	return withContents([]string{j.dir}, persist.Check, func(c contents, _ persist.Report) (err error) {
+	return withContents([]string{j.dir}, disk.Check, func(c contents, _ disk.Report) (err error) {
 		if clock, ok := c.keys.Store().Clock().(*expire.Manual); ok { // or the time that loading took would be added to the TTLs
 			clock.Advance(max(0, time.Since(time.UnixMilli(c.keys.Now()))))
 		}

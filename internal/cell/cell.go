@@ -62,7 +62,7 @@ type Large interface {
 
 // Expiring is a Large whose parts have deadlines of their own.
 type Expiring interface {
-	// Due returns a time before which no part expires, or expire.Never.
+	// Due returns a time before which no part expires, or due.Never.
 	Due() int64
 	// Expire removes the parts whose deadline is at or before now, and reports whether there were any. Due is then after now.
 	Expire(rec *change.Recorder, now int64) bool

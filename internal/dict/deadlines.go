@@ -3,7 +3,7 @@ package dict
 import (
 	"encoding/binary"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 )
 
 // Deadlines maps names to times, and finds those that have come without looking at the rest. The zero value is empty,
@@ -22,7 +22,7 @@ func (timed) Due(b *block) int64 {
 
 func decode(value string, found bool) int64 {
 	if !found {
-		return expire.Never
+		return due.Never
 	}
 	return int64(binary.LittleEndian.Uint64([]byte(value)))
 }
@@ -35,25 +35,25 @@ func (d *Deadlines) Size() int64 {
 	return d.names.Size()
 }
 
-// Next returns a time before which no deadline comes, or expire.Never.
+// Next returns a time before which no deadline comes, or due.Never.
 func (d *Deadlines) Next() int64 {
 	if d.names == nil {
-		return expire.Never
+		return due.Never
 	}
 	return d.next
 }
 
-// Get returns the deadline of name, or expire.Never.
+// Get returns the deadline of name, or due.Never.
 func (d *Deadlines) Get(name string) int64 {
 	if d.names == nil {
-		return expire.Never
+		return due.Never
 	}
 	return decode(d.names.View(name))
 }
 
-// Put gives name a deadline, which may be expire.Never, and returns the one it had.
+// Put gives name a deadline, which may be due.Never, and returns the one it had.
 func (d *Deadlines) Put(name string, deadline int64) (old int64) {
-	if deadline == expire.Never {
+	if deadline == due.Never {
 		return d.remove(name)
 	}
 	if d.names == nil {
@@ -70,7 +70,7 @@ func (d *Deadlines) Put(name string, deadline int64) (old int64) {
 
 func (d *Deadlines) remove(name string) (old int64) {
 	if d.names == nil {
-		return expire.Never
+		return due.Never
 	}
 	if old = decode(d.names.Delete(name)); d.names.Len() == 0 {
 		d.names = nil

@@ -7,7 +7,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/heap"
 	"github.com/seawall/seawall/internal/table"
 )
@@ -88,7 +88,7 @@ func weight(name, value string) int64 { return int64(heap.Round(blockSize(name, 
 type untimed struct{}
 
 func (untimed) Hash(b *block) uint64 { return Hash(b.name()) }
-func (untimed) Due(*block) int64     { return expire.Never }
+func (untimed) Due(*block) int64     { return due.Never }
 
 // Dict maps names to values. It copies the strings it is given, and those it gives are valid for good, except
 // for View's.
@@ -142,15 +142,15 @@ func (d *Dict) Get(name string) (value string, found bool) {
 }
 
 // Put gives name a value, and reports whether the name is new.
-func (d *Dict) Put(name, value string) (added bool) { return d.put(name, value, expire.Never) }
+func (d *Dict) Put(name, value string) (added bool) { return d.put(name, value, due.Never) }
 
-func (d *Dict) put(name, value string, due int64) (added bool) {
+func (d *Dict) put(name, value string, deadline int64) (added bool) {
 	hash := Hash(name)
 	b, old := d.find(hash, name)
 	switch {
 	case b == nil:
 		d.blocks += weight(name, value)
-		d.table.Insert(hash, newBlock(name, value), due)
+		d.table.Insert(hash, newBlock(name, value), deadline)
 		return true
 	case *b&lentBit == 0 && len(old) == len(value):
 		copy(unsafe.Slice(unsafe.StringData(old), len(old)), value)
@@ -160,8 +160,8 @@ func (d *Dict) put(name, value string, due int64) (added bool) {
 		b = newBlock(name, value)
 		d.table.Replace(hash, was, b)
 	}
-	if due != expire.Never {
-		d.table.Hasten(hash, b, due)
+	if deadline != due.Never {
+		d.table.Hasten(hash, b, deadline)
 	}
 	return false
 }

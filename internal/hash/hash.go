@@ -15,7 +15,7 @@ import (
 	"errors"
 	"math/rand/v2"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/packed"
 )
@@ -81,9 +81,9 @@ func (h Hash) Get(field string) (value string, found bool) {
 	return value, found
 }
 
-// Set gives field a value and a deadline, which may be expire.Never, and reports whether the field is new.
+// Set gives field a value and a deadline, which may be due.Never, and reports whether the field is new.
 func (h Hash) Set(field, value string, deadline int64) (added bool) {
-	if list := &h.cell.Packed; h.cell.Large == nil && deadline == expire.Never {
+	if list := &h.cell.Packed; h.cell.Large == nil && deadline == due.Never {
 		switch offset, found := list.Find(field, 2); {
 		case found:
 			offset += packed.Cost(field)
@@ -111,12 +111,12 @@ func (h Hash) Delete(field string) bool {
 	return found
 }
 
-// Deadline returns when field expires: expire.Never if it does not, or is missing.
+// Deadline returns when field expires: due.Never if it does not, or is missing.
 func (h Hash) Deadline(field string) int64 {
 	if l := h.large(); l != nil {
 		return l.deadlines.Get(field)
 	}
-	return expire.Never
+	return due.Never
 }
 
 // SetDeadline changes when field, which exists, expires.

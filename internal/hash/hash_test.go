@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/cell/celltest"
 	"github.com/seawall/seawall/internal/change"
@@ -46,8 +46,8 @@ func TestAgreesWithAMap(t *testing.T) {
 			old, had := model[field]
 			switch op := r.IntN(10); {
 			case op < 5:
-				model[field] = entry{text(r, 1000), expire.Never}
-				require.Equal(t, !had, h.Set(field, model[field].value, expire.Never))
+				model[field] = entry{text(r, 1000), due.Never}
+				require.Equal(t, !had, h.Set(field, model[field].value, due.Never))
 			case op < 7:
 				delete(model, field)
 				require.Equal(t, had, h.Delete(field))
@@ -79,7 +79,7 @@ func TestAgreesWithAMap(t *testing.T) {
 func TestLargeKeepsItsPromises(t *testing.T) {
 	celltest.Check(t, newLarge(), 600, func(r *rand.Rand, l *large, rec *change.Recorder) {
 		h, field := Of(&cell.Cell{Large: l, Rec: rec}), text(r, 60)
-		deadline := []int64{expire.Never, r.Int64N(100)}[r.IntN(2)]
+		deadline := []int64{due.Never, r.Int64N(100)}[r.IntN(2)]
 		switch _, found := h.View(field); {
 		case r.IntN(30) == 0:
 			l.Expire(rec, r.Int64N(50))
@@ -102,29 +102,29 @@ func TestLargeKeepsItsPromises(t *testing.T) {
 func TestStaysPackedUpToTheLimits(t *testing.T) {
 	var many, long cell.Cell
 	for i := range MaxPacked {
-		Of(&many).Set(strconv.Itoa(i), "v", expire.Never)
+		Of(&many).Set(strconv.Itoa(i), "v", due.Never)
 	}
 	assert.Nil(t, many.Large)
-	Of(&many).Set("more", "v", expire.Never)
+	Of(&many).Set("more", "v", due.Never)
 	assert.NotNil(t, many.Large)
 
 	for range 2 {
-		Of(&long).Set("f", strings.Repeat("v", packed.MaxBytes-4), expire.Never)
+		Of(&long).Set("f", strings.Repeat("v", packed.MaxBytes-4), due.Never)
 	}
 	assert.Nil(t, long.Large)
-	assert.False(t, Of(&long).Set("f", strings.Repeat("v", packed.MaxBytes-3), expire.Never))
+	assert.False(t, Of(&long).Set("f", strings.Repeat("v", packed.MaxBytes-3), due.Never))
 	assert.NotNil(t, long.Large)
 }
 
 func TestGivesMemoryBackAsFieldsExpire(t *testing.T) {
 	l := newLarge()
-	l.put(nil, "stays", "v", expire.Never)
+	l.put(nil, "stays", "v", due.Never)
 	size := l.Size()
 	for i := range 20_000 {
 		l.put(nil, strconv.Itoa(i), "v", int64(i))
 	}
 	assert.True(t, l.Expire(nil, 20_000))
-	assert.Equal(t, expire.Never, l.Due())
+	assert.Equal(t, due.Never, l.Due())
 	assert.LessOrEqual(t, l.Size(), 2*size)
 }
 

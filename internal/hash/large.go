@@ -3,7 +3,7 @@ package hash
 import (
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/dict"
@@ -45,7 +45,7 @@ func (l *large) delete(rec *change.Recorder, field string) bool {
 	if !found {
 		return false
 	}
-	if was := l.deadlines.Put(field, expire.Never); rec != nil {
+	if was := l.deadlines.Put(field, due.Never); rec != nil {
 		rec.Redo(change.Change{Op: opDelete, A: field})
 		rec.Undo(change.Change{Op: opPut, A: field, B: old, N: was})
 	}

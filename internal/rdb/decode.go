@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/hash"
 	"github.com/seawall/seawall/internal/list"
@@ -132,7 +132,7 @@ func (r *reader) hash(form uint64) Value {
 	}
 	v := Value{Kind: cell.Hash}
 	for in.more() {
-		deadline := expire.Never
+		deadline := due.Never
 		if form == typeHashTTLs {
 			deadline = r.fieldDeadline(r.count(), 0, earliest-1)
 		}
@@ -151,7 +151,7 @@ func (r *reader) hash(form uint64) Value {
 // fieldDeadline returns the time n after origin, unless n is the number that stands for none.
 func (r *reader) fieldDeadline(n, none, origin int64) int64 {
 	if n == none {
-		return expire.Never
+		return due.Never
 	}
 	r.check(origin+n > 0, "a field's deadline is out of range")
 	return origin + n

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/hash"
 	"github.com/seawall/seawall/internal/list"
@@ -64,7 +64,7 @@ func (w *writer) value(v Value) {
 		}
 	case cell.Hash:
 		parts, large := v.Cell.Large.(cell.Expiring)
-		w.hash(hash.Of(&v.Cell), large && parts.Due() != expire.Never)
+		w.hash(hash.Of(&v.Cell), large && parts.Due() != due.Never)
 	case cell.Stream:
 		w.stream(stream.Of(&v.Cell))
 	default:
@@ -74,13 +74,13 @@ func (w *writer) value(v Value) {
 }
 
 func (w *writer) hash(h hash.Hash, mayExpire bool) {
-	earliest := expire.Never
+	earliest := due.Never
 	if mayExpire {
 		for field := range h.All {
 			earliest = min(earliest, h.Deadline(field))
 		}
 	}
-	if earliest == expire.Never {
+	if earliest == due.Never {
 		*w = append(*w, typeHash)
 	} else {
 		*w = append(*w, typeHashTTLs)
@@ -88,9 +88,9 @@ func (w *writer) hash(h hash.Hash, mayExpire bool) {
 	}
 	w.length(uint64(h.Len()))
 	for field, value := range h.All {
-		if deadline := h.Deadline(field); deadline != expire.Never {
+		if deadline := h.Deadline(field); deadline != due.Never {
 			w.length(uint64(deadline - earliest + 1))
-		} else if earliest != expire.Never {
+		} else if earliest != due.Never {
 			w.length(0)
 		}
 		w.string(field)

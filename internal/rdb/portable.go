@@ -3,7 +3,7 @@ package rdb
 import (
 	"slices"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/hash"
 	"github.com/seawall/seawall/internal/set"
@@ -44,7 +44,7 @@ func ForValkey(payload string) (string, error) {
 	w.begin(typeValkeyHashTTLs, h.Len())
 	for field, value := range h.All {
 		deadline := h.Deadline(field)
-		if deadline == expire.Never {
+		if deadline == due.Never {
 			deadline = -1
 		}
 		w.string(field)
@@ -70,12 +70,12 @@ func Shift(payload string, by int64) (string, error) {
 	return Encode(to), nil
 }
 
-// Later moves a deadline. The result is positive, and is expire.Never only if the deadline was.
+// Later moves a deadline. The result is positive, and is due.Never only if the deadline was.
 func Later(deadline, by int64) int64 {
-	if deadline == expire.Never {
+	if deadline == due.Never {
 		return deadline
 	}
-	return max(1, min(deadline, expire.Never-1-max(by, 0))+by)
+	return max(1, min(deadline, due.Never-1-max(by, 0))+by)
 }
 
 // Same reports whether two payloads are sound and hold the same value, in whatever form and order.

@@ -23,7 +23,7 @@ import (
 	"errors"
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
 )
@@ -84,7 +84,7 @@ func Append(buf []byte, r *Record) []byte {
 		buf = appendString(buf, r.Key)
 	}
 	if has&hasDeadline != 0 {
-		if r.Deadline == expire.Never {
+		if r.Deadline == due.Never {
 			buf = append(buf, 0)
 		} else {
 			buf = binary.LittleEndian.AppendUint64(append(buf, 1), uint64(r.Deadline))
@@ -133,7 +133,7 @@ func (d *Reader) Next(r *Record) error {
 		r.Key = d.string()
 	}
 	if has&hasDeadline != 0 {
-		if r.Deadline = expire.Never; d.byte() != 0 {
+		if r.Deadline = due.Never; d.byte() != 0 {
 			if b := d.take(8); b != nil {
 				r.Deadline = int64(binary.LittleEndian.Uint64(b))
 			}

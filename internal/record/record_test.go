@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/record"
@@ -16,9 +16,9 @@ import (
 // encodings are part of the file format.
 var encodings = map[string]record.Record{
 	"\x01\x04db:0":           {Op: record.Space, Key: "db:0"},
-	"\x02\x00\x00\x01\xff":   {Op: record.String, Deadline: expire.Never, Value: "\xff"},
-	"\x03\x01k\x00\x02\x01v": {Op: record.Packed, Key: "k", Deadline: expire.Never, Kind: cell.Hash, Value: "v"},
-	"\x04\x01k\x00\x06":      {Op: record.Large, Key: "k", Deadline: expire.Never, Kind: cell.Stream},
+	"\x02\x00\x00\x01\xff":   {Op: record.String, Deadline: due.Never, Value: "\xff"},
+	"\x03\x01k\x00\x02\x01v": {Op: record.Packed, Key: "k", Deadline: due.Never, Kind: cell.Hash, Value: "v"},
+	"\x04\x01k\x00\x06":      {Op: record.Large, Key: "k", Deadline: due.Never, Kind: cell.Stream},
 	"\x05\x01k":              {Op: record.Select, Key: "k"},
 	"\x07\x01k":              {Op: record.Delete, Key: "k"},
 	"\x09\x01k\x02to":        {Op: record.Move, Key: "k", Value: "to"},

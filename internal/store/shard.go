@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/evict"
+	"github.com/seawall/seawall/evict/queue"
 	"github.com/seawall/seawall/internal/prefetch"
 	"github.com/seawall/seawall/internal/table"
 )
@@ -29,7 +30,7 @@ type Shard struct {
 	carries  uint32 // the high half of changes, for which the line above has no room
 	queued   Usage
 	ledger   ledger
-	queue    evict.Queue // nil unless the space has queues
+	queue    queue.Queue // nil unless the space has queues
 
 	// Read by others without the lock.
 	due       atomic.Int64 // nothing is due before it
@@ -235,7 +236,7 @@ func (sh *Shard) dequeue(h *Header, size int64) {
 // queueView is a shard as its eviction queue sees it.
 type queueView Shard
 
-func (v *queueView) Candidates(hash uint64, buf []*evict.Mark) []*evict.Mark {
+func (v *queueView) Candidates(hash uint64, buf []*queue.Mark) []*queue.Mark {
 	v.table.Find(hash, func(h *Header) bool {
 		buf = append(buf, &h.mark)
 		return false
@@ -243,7 +244,7 @@ func (v *queueView) Candidates(hash uint64, buf []*evict.Mark) []*evict.Mark {
 	return buf
 }
 
-func (v *queueView) Describe(m *evict.Mark) (hash uint64, deadline int64) {
+func (v *queueView) Describe(m *queue.Mark) (hash uint64, deadline int64) {
 	h := headerOf(m)
 	return v.space.layout.Hash(h), h.Deadline()
 }

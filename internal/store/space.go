@@ -8,20 +8,20 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/seawall/seawall/evict"
+	"github.com/seawall/seawall/evict/queue"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/table"
 )
 
 // Header begins every entry. It holds no pointer, so an entry need not either.
 type Header struct {
-	mark     evict.Mark // first, so that a *evict.Mark is also the *Header
+	mark     queue.Mark // first, so that a *queue.Mark is also the *Header
 	Shape    uint32     // the owner's to use
 	deadline atomic.Int64
 }
 
-func headerOf(m *evict.Mark) *Header { return (*Header)(unsafe.Pointer(m)) }
-func markOf(h *Header) *evict.Mark   { return (*evict.Mark)(unsafe.Pointer(h)) }
+func headerOf(m *queue.Mark) *Header { return (*Header)(unsafe.Pointer(m)) }
+func markOf(h *Header) *queue.Mark   { return (*queue.Mark)(unsafe.Pointer(h)) }
 
 // Deadline returns the Unix millisecond from which the entry is gone, or Never.
 func (h *Header) Deadline() int64 { return h.deadline.Load() }

@@ -16,14 +16,16 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/evict"
+	"github.com/seawall/seawall/evict/queue"
 	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/tick"
 )
 
 const (
 	// Never is the deadline of an entry without a TTL.
-	Never = expire.Never
+	Never = due.Never
 	// MaxSize is the most bytes that a key or a value can have.
 	MaxSize = 512 << 20
 )
@@ -64,8 +66,8 @@ type Store struct {
 	tick.Source
 	config  Config
 	limited bool
-	tracker *evict.Tracker
-	alarm   *expire.Alarm
+	tracker *queue.Tracker
+	alarm   *due.Alarm
 	journal Journal
 	work    *Work
 	paused  atomic.Bool              // a log is being replayed
@@ -95,11 +97,11 @@ func New(config Config) *Store {
 	s := &Store{
 		config:  config,
 		limited: config.Limits != Usage{},
-		tracker: evict.NewTracker(config.Policy),
+		tracker: queue.NewTracker(config.Policy),
 		closers: map[*func()]struct{}{},
 	}
 	s.Init(config.Clock)
-	s.alarm = expire.NewAlarm(config.Clock, s.Now, s.sweep)
+	s.alarm = due.NewAlarm(config.Clock, s.Now, s.sweep)
 	s.spaces.Store(new([]*Space))
 	return s
 }

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/heap"
 )
 
@@ -53,7 +53,7 @@ type segment[E any] struct {
 	_       [38]byte // readers load the fields above
 
 	len int
-	due expire.Index
+	due due.Index
 	_   [24]byte
 }
 

@@ -18,7 +18,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/prefetch"
 )
 
@@ -32,7 +32,7 @@ const (
 // Traits tells a table about its entries.
 type Traits[E any] interface {
 	Hash(e *E) uint64
-	// Due returns when e next needs attention, or expire.Never.
+	// Due returns when e next needs attention, or due.Never.
 	Due(e *E) int64
 }
 
@@ -157,13 +157,13 @@ func (t *Table[E]) Detach() *Table[E] {
 // the caller removes each or calls Hasten for it. Until next is after now, there may be more.
 func (t *Table[E]) TakeDue(now int64, buf []*E) (batch []*E, next int64) {
 	const bucketsPerBatch = 32
-	next = expire.Never
+	next = due.Never
 	taken := false
 	for s := range t.segments {
 		if !taken && s.due.Next() <= now {
 			taken = true
 			s.due.Visit(now, bucketsPerBatch, func(i int) int64 {
-				earliest := expire.Never
+				earliest := due.Never
 				for e := range s.buckets[i].entries {
 					if due := t.traits.Due(e); due <= now {
 						buf = append(buf, e)

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 )
 
 type item struct {
@@ -45,7 +45,7 @@ func (f *fixture) insert(hash uint64, due int64) *item {
 // resize inserts or removes random items until there are n.
 func (f *fixture) resize(n int) {
 	for len(f.items) < n {
-		f.items = append(f.items, f.insert(f.rand.Uint64(), expire.Never))
+		f.items = append(f.items, f.insert(f.rand.Uint64(), due.Never))
 	}
 	for _, e := range f.items[n:] {
 		f.Remove(e.hash, e)
@@ -97,7 +97,7 @@ func TestGrowsAndShrinksKeepingItsEntries(t *testing.T) {
 func TestEntriesWithOneHashAreAllFound(t *testing.T) {
 	f := newFixture()
 	for range 600 { // enough to saturate a bucket's count
-		f.items = append(f.items, f.insert(42, expire.Never))
+		f.items = append(f.items, f.insert(42, due.Never))
 	}
 	f.resize(300)
 	assert.False(t, slices.ContainsFunc(f.items, func(e *item) bool { return !f.has(e) }))
@@ -169,7 +169,7 @@ func TestRandomIsUniform(t *testing.T) {
 		if i < 1000 {
 			hash |= splitBit(1)
 		}
-		f.insert(hash, expire.Never)
+		f.insert(hash, due.Never)
 	}
 	inSmallHalf := 0
 	for range 60_000 {

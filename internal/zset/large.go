@@ -5,7 +5,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/heap"
@@ -38,7 +38,7 @@ func (l *large) hash(member string) uint64 { return maphash.String(l.seed, membe
 func (l *large) Hash(e *entry) uint64 { return l.hash(e.member()) }
 
 // Due implements table.Traits.
-func (*large) Due(*entry) int64 { return expire.Never }
+func (*large) Due(*entry) int64 { return due.Never }
 
 func (l *large) find(member string) Slot {
 	hash := l.hash(member)
@@ -77,7 +77,7 @@ func (l *large) put(rec *change.Recorder, slot Slot, member string, score float6
 func (l *large) add(hash uint64, member string, score float64) *entry {
 	e := newEntry(member, score)
 	l.entryBytes += int64(entrySize(member))
-	l.members.Insert(hash, e, expire.Never)
+	l.members.Insert(hash, e, due.Never)
 	l.order.insert(e)
 	return e
 }

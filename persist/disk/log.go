@@ -1,0 +1,233 @@
+package disk
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/spin"
+	"github.com/seawall/seawall/persist"
+)
+
+// appendLog is the writing end of the log. In snapshot-only mode it has no segments, and only counts.
+//
+// Its lock is never held during a system call: whoever makes one sets preparing or syncing, and others wait on changed.
+// Segments are synced in order, so durable only ever covers a prefix.
+type appendLog struct {
+	folder
+	config  *Config
+	alert   func() // starts a review of whether a snapshot is due; called under the lock
+	durable atomic.Uint64
+	tasks   sync.WaitGroup
+
+	mu       sync.Mutex
+	refusal  error // failure, or ErrClosed
+	active   *segment
+	progress // position is also the ticket of the last payload
+	alertAt  progress
+	armed    bool // whether timer is
+	foreseen bool // whether a successor of active was asked for
+
+	changed            sync.Cond
+	preparing, syncing bool
+	spare              *segment
+	retired            []*segment // full, and not yet synced
+	replaced           uint64     // the number of the last durable snapshot of this run
+	lastUsed           int        // of the segment before active
+	next, parent       uint64     // of the next segment to be created
+	head               uint64     // the number of the head mark, or 0
+	timer              expire.Timer
+
+	failure     error
+	failedAt    time.Time
+	syncFailure error    // once a sync has failed, no later one proves anything
+	holding     bool     // whether a snapshot that can end the failure has been cut
+	held        [][]byte // the losses since that cut
+	heldBytes   int
+}
+
+// progress measures how much has been appended.
+type progress struct {
+	position uint64
+	changes  int64
+}
+
+func never() progress { return progress{math.MaxUint64, math.MaxInt64} }
+
+func (l *appendLog) logging() bool { return !l.config.Options.SnapshotOnly }
+
+// append adds a payload. A loss is one that has happened even if it is refused.
+func (l *appendLog) append(payload []byte, loss bool) (ticket uint64, err error) {
+	var f frame
+	if l.logging() {
+		if len(payload) > maxPayload {
+			return 0, fmt.Errorf("%w: a transaction of %d bytes exceeds the log's limit of %d", errs.ErrTooLarge, len(payload), maxPayload)
+		}
+		f = describe(payload)
+	}
+	spin.Lock(&l.mu)
+	if err = l.put(f, payload); err == nil {
+		ticket = l.position
+	} else if loss && l.holding {
+		l.held = append(l.held, bytes.Clone(payload))
+		l.heldBytes += frameHeaderSize + len(payload)
+	}
+	l.mu.Unlock()
+	return ticket, err
+}
+
+func (l *appendLog) put(f frame, payload []byte) error {
+	size := frameHeaderSize + len(payload)
+	for l.refusal == nil && l.logging() && !l.active.fits(size) {
+		if err := l.advance(size); err != nil {
+			l.fail(failed("extending the log", err))
+		}
+	}
+	if l.refusal != nil {
+		return l.refusal
+	}
+	if l.logging() {
+		if err := l.active.append(f, payload); err != nil {
+			l.fail(failed("appending to the log", err))
+			return l.refusal
+		}
+		l.position += uint64(size)
+		if !l.armed && l.config.Options.Sync == persist.SyncEverySecond {
+			l.armed, l.timer = true, l.config.Clock.AfterFunc(time.Second, l.tick)
+		}
+		if !l.foreseen && l.active.used > l.config.sizes.minSegment/2 {
+			l.foresee()
+		}
+	}
+	if l.changes++; l.changes >= l.alertAt.changes || l.position >= l.alertAt.position {
+		l.alertAt = never()
+		l.alert()
+	}
+	return nil
+}
+
+// advance takes one step towards a new active segment with room for size bytes. It may release the lock.
+func (l *appendLog) advance(size int) error {
+	switch {
+	case l.spare != nil:
+		return l.rotate()
+	case l.preparing:
+		l.changed.Wait()
+		return nil
+	}
+	l.preparing = true
+	return l.prepare(size)
+}
+
+// foresee prepares the spare in the background. If that fails, whoever needs it tries again.
+func (l *appendLog) foresee() {
+	if l.foreseen = true; l.spare != nil || l.preparing {
+		return
+	}
+	l.preparing = true
+	l.tasks.Go(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		_ = l.prepare(0)
+	})
+}
+
+// prepare creates the spare with the lock released, for a caller that has set preparing. Its size follows the use that
+// was made of the last two segments.
+func (l *appendLog) prepare(room int) error {
+	const growth = 8
+	used, limits := l.lastUsed, l.config.sizes
+	if l.active != nil {
+		used = max(used, l.active.used)
+	}
+	size := max(limits.minSegment, growth*min(used, limits.maxSegment/growth), framesOffset+room)
+	number, parent, head := l.next, l.parent, l.head
+	l.mu.Unlock()
+	s, err := l.createSegment(number, parent, size)
+	if err == nil {
+		if err := l.markHead(number, head); err != nil {
+			l.config.Logger.Warn("seawall: cannot mark the log's last segment", "error", err)
+			head = 0
+		} else {
+			head = number
+		}
+	}
+	l.mu.Lock()
+	if err == nil {
+		l.spare, l.next, l.parent, l.head = s, number+1, s.salt, head
+	}
+	l.preparing = false
+	l.changed.Broadcast()
+	return err
+}
+
+// maxRetired bounds what stays mapped. Below it, a full segment waits for the policy's next sync, and need never be
+// written out if a compaction comes first.
+const maxRetired = 8
+
+// rotate makes the spare active.
+func (l *appendLog) rotate() error {
+	if err := l.spare.begin(l.position, l.durable.Load() == l.position); err != nil {
+		return err
+	}
+	if l.active != nil {
+		l.retired, l.lastUsed = append(l.retired, l.active), l.active.used
+		if len(l.retired) == maxRetired {
+			l.tasks.Go(func() { l.settle(0) })
+		}
+	}
+	l.active, l.spare, l.foreseen = l.spare, nil, false
+	return nil
+}
+
+// makeRoom advances until size bytes fit.
+func (l *appendLog) makeRoom(size int) (err error) {
+	for err == nil && !l.active.fits(size) {
+		err = l.advance(size)
+	}
+	return failed("creating a segment of the log", err)
+}
+
+// start creates the first segment of this run.
+func (l *appendLog) start() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.logging() {
+		return nil
+	}
+	return l.makeRoom(0)
+}
+
+// watch asks for an alert when either measure is reached, and reports false if one already is.
+func (l *appendLog) watch(at progress) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.changes >= at.changes || l.position >= at.position {
+		return false
+	}
+	l.alertAt = at
+	return true
+}
+
+func (l *appendLog) status() (p progress, failedAt time.Time, failure error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.progress, l.failedAt, l.failure
+}
+
+// close refuses further payloads, and syncs and unmaps the rest.
+func (l *appendLog) close() {
+	l.mu.Lock()
+	l.refusal = errs.ErrClosed
+	if l.armed {
+		l.timer.Stop()
+	}
+	l.drain()
+	l.mu.Unlock()
+	l.tasks.Wait()
+}
