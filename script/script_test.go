@@ -92,11 +92,3 @@ func TestOneScriptRunsOnSeveralCachesAtOnce(t *testing.T) {
 	}
 	runners.Wait()
 }
-
-func BenchmarkRun(b *testing.B) {
-	cache, keys := cachetest.Open(b, seawall.Options{}), []string{"n"}
-	b.ReportAllocs()
-	for b.Loop() {
-		cachetest.Must(add.Run(cache.Commands, keys, "1"))
-	}
-}

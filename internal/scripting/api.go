@@ -65,6 +65,7 @@ func (m *machine) log(l *lua.LState) int {
 	} else if level < 0 || level >= int64(len(logLevels)) {
 		return raise(l, "ERR Invalid debug level.")
 	}
+	m.stray(l) // a line cannot be taken back
 	words := make([]string, l.GetTop()-1)
 	for i := range words {
 		words[i] = stringOf(l.Get(i + 2))

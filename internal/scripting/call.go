@@ -8,15 +8,17 @@ import (
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/luavm"
 	"github.com/seawall/seawall/internal/num"
 )
 
 // redisCall is redis.call.
 func (m *machine) redisCall(l *lua.LState) int {
-	if m.redisPCall(l); m.failed {
+	results := m.redisPCall(l)
+	if m.failed {
 		l.Error(l.Get(-1), 0)
 	}
-	return 1
+	return results
 }
 
 // redisPCall is redis.pcall.
@@ -28,8 +30,11 @@ func (m *machine) redisPCall(l *lua.LState) int {
 		r.Buf, err = r.Buf[:0], errs.ErrTooLarge
 		r.Error("ERR The command's reply is too large for a script")
 	}
+	if m.failed = err != nil; !m.failed && luavm.ResultsUnused(l) {
+		return 0
+	}
 	reply := string(r.Buf)
-	if m.failed = err != nil; m.failed {
+	if m.failed {
 		if _, inWords := errors.AsType[command.Error](err); inWords {
 			err = errs.ErrInvalid
 		}
@@ -52,13 +57,14 @@ func (m *machine) do(l *lua.LState) error {
 		m.call.Reply.Error(err.Error())
 		return err
 	}
+	m.follow(l, c, args)
 	m.watchdog.steps -= stepsPerCommand
 	if m.host.observe == nil {
 		return m.execute(c, args)
 	}
 	started := nanotime()
 	err = m.execute(c, args)
-	m.host.observe(c, args, time.Duration(nanotime()-started), err)
+	m.tell(report{c, args, time.Duration(nanotime() - started), err})
 	return err
 }
 

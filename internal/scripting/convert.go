@@ -62,9 +62,8 @@ func toLua(l *lua.LState, replies string, resp3 bool) (v lua.LValue, rest string
 	return lua.LFalse, rest
 }
 
-// fill makes t a new list of strings, and returns it.
-func fill(l *lua.LState, t *lua.LTable, all []string) *lua.LTable {
-	*t = *l.CreateTable(len(all), 0)
+// fill puts strings in an empty table, and returns it.
+func fill(t *lua.LTable, all []string) *lua.LTable {
 	for i, s := range all {
 		t.RawSetInt(i+1, lua.LString(s))
 	}

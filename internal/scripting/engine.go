@@ -1,8 +1,8 @@
 // Package scripting runs Lua as Redis does: EVAL, functions, and the redis table through which both call commands.
 //
-// A script is one transaction over every key, so a cache runs one at a time. That transaction is therefore also the
-// lock of an [Engine]'s interpreters and of its view of the function libraries. A script that fails commits what it
-// wrote before, as in Redis. One that is stopped, by its time limit or by KILL, is rolled back.
+// A script is one transaction that may use any key. A function's holds them all, and is therefore also the lock of an
+// [Engine]'s interpreter for functions and of its view of the libraries. A script that fails commits what it wrote
+// before, as in Redis. One that is stopped, by its time limit or by KILL, is rolled back.
 package scripting
 
 import (
@@ -22,7 +22,8 @@ type Options struct {
 	Timeout time.Duration // in real time; 0 is DefaultTimeout
 }
 
-// An Observer is told of each command that a script has called, while the script holds every key.
+// An Observer is told of each command that a script has called, while the script holds its keys and at least one
+// shard of database 0. Several scripts may tell it at once.
 type Observer = func(c *command.Command, args []string, elapsed time.Duration, err error)
 
 // Engine is the scripts and functions of a server. It is safe for concurrent use once Use and Observe were called.
@@ -32,9 +33,9 @@ type Engine struct {
 	scripts scriptCache
 	status  status
 
-	evaluator *machine // made when it is first needed, as is the next
-	librarian *librarian
-	catalog   atomic.Pointer[catalog] // the libraries as they were last seen
+	evaluators evaluators
+	librarian  *librarian              // made when it is first needed
+	catalog    atomic.Pointer[catalog] // the libraries as they were last seen
 }
 
 // A host is what a script runs with.

@@ -4,22 +4,23 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/luavm"
 	"github.com/seawall/seawall/internal/num"
 )
 
-// Program is a compiled script. It never changes.
+// Program is a compiled script. It is safe for concurrent use.
 type Program struct {
 	source, sha string
 	proto       *lua.FunctionProto
 	shebang     bool
 	flags       flags
+	reach       atomic.Uint32 // untried, keepsToKeys or strays
 }
 
 // Compile compiles a script, which may begin with a shebang.
@@ -34,8 +35,6 @@ func Compile(source string) (p *Program, err error) {
 	if p.proto, err = luavm.Compile("user_script", body); err != nil {
 		return nil, &Error{"ERR Error compiling script (new function): " + err.Error(), errs.ErrInvalid}
 	}
-	// A chunk has no table named arg, but the library would build one for each call.
-	p.proto.IsVarArg &^= lua.VarArgNeedsArg
 	return p, nil
 }
 
@@ -102,12 +101,7 @@ func (e *Engine) run(c *command.Call, p *Program, keys, args []string, readOnly 
 	if readOnly && p.shebang && p.flags&noWrites == 0 {
 		return errWriterAsRO
 	}
-	return transact(c, func(db keyspace.Handle) (failure, abort error) {
-		if e.evaluator == nil {
-			e.evaluator = newMachine(evalKind)
-		}
-		return e.evaluator.eval(&e.host, c, db, p, keys, args, readOnly)
-	})
+	return e.evaluators.run(&e.host, c, p, keys, args, readOnly)
 }
 
 func (e *Engine) scriptLoad(c *command.Call) error {

@@ -1,7 +1,6 @@
 package scripting
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,14 +19,26 @@ import (
 type machine struct {
 	vm         *luavm.VM
 	watchdog   watchdog
-	keys, args lua.LTable     // KEYS and ARGV, which are refilled in place
+	keys, args inputs
 	chunk      *lua.LFunction // of the last script
+
+	scope    scope
+	withheld []report // by a confined run
 
 	job     job
 	host    *host
 	call    command.Call // of the commands that the script calls
 	failed  bool         // the last of those
 	refusal Error        // the last error of those
+}
+
+// inputs is KEYS or ARGV. Copying empty over table undoes whatever a script did to that, and keeps its first array.
+type inputs struct{ table, empty lua.LTable }
+
+func (t *inputs) init(l *lua.LState) *lua.LTable {
+	t.empty = *l.CreateTable(8, 0)
+	t.table = t.empty
+	return &t.table
 }
 
 // A job is one run of a script or a function.
@@ -43,45 +54,30 @@ func newMachine(k kind) *machine {
 	m.vm.Define("redis", m.api(k))
 	m.vm.Seal()
 	if k == evalKind {
-		m.vm.Set("KEYS", &m.keys)
-		m.vm.Set("ARGV", &m.args)
+		m.vm.Set("KEYS", m.keys.init(m.vm.L))
+		m.vm.Set("ARGV", m.args.init(m.vm.L))
 	}
 	m.vm.L.SetContext(&m.watchdog)
 	return m
 }
 
-// transact calls fn with the caller's database, in a transaction that has every key. A failure is returned once the
-// transaction has committed, and an abort rolls it back.
-func transact(c *command.Call, fn func(db keyspace.Handle) (failure, abort error)) error {
-	var failure error
-	own := keyspace.Handle(c.DB)
-	err := own.Everywhere(func(first keyspace.Handle) error {
-		db, err := first.Select(own.DB())
-		if err == nil {
-			failure, err = fn(db)
-		}
-		return err
-	})
-	return cmp.Or(err, failure)
-}
-
 func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program, keys, args []string, readOnly bool) (failure, abort error) {
 	l := m.vm.L
-	fill(l, &m.keys, keys)
-	fill(l, &m.args, args)
+	fill(&m.keys.table, keys)
+	fill(&m.args.table, args)
 	if m.chunk == nil || m.chunk.Proto != p.proto || m.chunk.Env != l.Env {
 		m.chunk = l.NewFunctionFromProto(p.proto)
 	}
 	j := job{evalKind, p.sha, c.Args, readOnly || p.flags&noWrites != 0}
 	failure, abort = m.run(h, c, db, j, m.chunk)
-	m.keys, m.args = lua.LTable{}, lua.LTable{}
+	m.keys.table, m.args.table = m.keys.empty, m.args.empty
 	return failure, abort
 }
 
 func (m *machine) fcall(h *host, c *command.Call, db keyspace.Handle, f *function, keys, args []string) (failure, abort error) {
 	j := job{functionKind, f.name, c.Args, f.flags&noWrites != 0}
-	tables := new([2]lua.LTable) // a function can keep them
-	return m.run(h, c, db, j, f.callback, fill(m.vm.L, &tables[0], keys), fill(m.vm.L, &tables[1], args))
+	l := m.vm.L // the tables are new, as a function can keep them
+	return m.run(h, c, db, j, f.callback, fill(l.CreateTable(len(keys), 0), keys), fill(l.CreateTable(len(args), 0), args))
 }
 
 // run calls fn, and replies to c with the result.

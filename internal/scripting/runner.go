@@ -5,32 +5,28 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/internal/command"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
 )
 
 // Runner runs scripts on any cache, without a server. Its zero value is ready, and it is safe for concurrent use.
 type Runner struct {
-	idle sync.Pool // of *seat
+	evaluators evaluators
+	idle       sync.Pool // of *seat
 }
 
 type seat struct {
-	machine *machine
-	host    host
-	call    command.Call
+	host host
+	call command.Call
 }
 
 // Run runs a script and returns its reply in RESP2, unless that is an error.
 func (r *Runner) Run(db types.Commands, p *Program, timeout time.Duration, keys, args []string) (reply string, err error) {
 	s, ok := r.idle.Get().(*seat)
 	if !ok {
-		s = &seat{machine: newMachine(evalKind), host: host{table: command.NewTable()}}
+		s = &seat{host: host{table: command.NewTable()}}
 	}
 	s.host.timeout, s.call.DB = timeout, db
-	err = transact(&s.call, func(db keyspace.Handle) (failure, abort error) {
-		return s.machine.eval(&s.host, &s.call, db, p, keys, args, false)
-	})
-	if err == nil {
+	if err = r.evaluators.run(&s.host, &s.call, p, keys, args, false); err == nil {
 		reply = string(s.call.Reply.Buf)
 	}
 	s.call = command.Call{Reply: command.Reply{Buf: emptied(s.call.Reply.Buf)}}

@@ -49,6 +49,8 @@ func (w *watchdog) finish() {
 	w.job, w.slow = nil, nil
 }
 
+func (w *watchdog) stop(why *Error) { w.stopped, w.steps = why, 0 }
+
 func (w *watchdog) Done() <-chan struct{} {
 	if w.steps--; w.steps > 0 || !w.check() {
 		return nil
@@ -78,9 +80,11 @@ func (w *watchdog) check() bool {
 		w.stopped = &Error{"ERR Script exceeded its time limit of " + w.limit.String() + " and was rolled back", context.DeadlineExceeded}
 	case w.slow != nil && w.slow.killed.Load():
 		w.stopped = &Error{"ERR Script killed by user with SCRIPT KILL...", context.Canceled}
-	case w.slow == nil && w.status != nil && elapsed > noticeAfter:
-		w.slow = &slowRun{kind: w.job.kind, name: w.job.name, command: w.job.command, started: w.started}
-		w.status.slow.Store(w.slow)
+	case w.slow == nil && w.status != nil && elapsed > noticeAfter && w.status.slow.Load() == nil:
+		run := &slowRun{kind: w.job.kind, name: w.job.name, command: w.job.command, started: w.started}
+		if w.status.slow.CompareAndSwap(nil, run) {
+			w.slow = run
+		}
 	}
 	if w.stopped == nil {
 		w.steps = stepsPerCheck
@@ -115,7 +119,7 @@ func (r *slowRun) errBusy() error {
 	return errorf("BUSY Redis is busy running a script. You can only call %s KILL or SHUTDOWN NOSAVE.", r.kind)
 }
 
-// status is what others can learn of the running script without waiting for it.
+// status is what others can learn of a running script without waiting for it. Of several slow ones it shows one at a time.
 type status struct {
 	slow      atomic.Pointer[slowRun]
 	threshold atomic.Int64
