@@ -75,8 +75,8 @@ func (g *gauge) add(bad, all int64) (alert Alert, begins bool) {
 type tally struct{ hits, misses, stopped, notFound int64 }
 
 func (l *Loader[K, V]) tally() tally {
-	c := &l.counts
-	return tally{l.values.Hits(), c.misses.Load(), l.markers.Hits() + c.invalid.Load() + c.filtered.Load(), l.lookout.notFound.Load()}
+	c := l.counts
+	return tally{l.values.Hits(), l.values.Misses().Load(), l.markers.Hits() + c.invalid.Load() + c.filtered.Load(), l.lookout.notFound.Load()}
 }
 
 // A lookout raises a loader's alerts. Sampled reads wake it, and it sleeps again after a second without any read. A nil

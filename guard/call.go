@@ -191,6 +191,7 @@ func (c *call[K, V]) refuse(err error) {
 func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
 	l := c.loader
 	now := l.store.Now()
+	l.counts.latency.observe(now - c.began)
 	if quick := now == c.began; l.quick.Load() != quick {
 		l.quick.Store(quick)
 	}

@@ -81,7 +81,7 @@ func (l *Loader[K, V]) rescue(ctx context.Context, f *flight[K, V]) (Result[V], 
 		l.counts.fallbacks.Inc()
 		return Result[V]{Value: l.clone(value), Origin: FromFallback}, nil
 	case isAbsent(err):
-		err = errAbsent
+		return Result[V]{Origin: FromFallback}, errAbsent
 	case !errors.Is(err, cause):
 		err = fmt.Errorf("%w; and its Fallback: %w", cause, err)
 	}

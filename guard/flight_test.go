@@ -29,9 +29,9 @@ func TestTimeout(t *testing.T) {
 			assert.ErrorIs(t, err, context.DeadlineExceeded)
 			assert.Equal(t, time.Second, time.Since(start))
 		})
-		assert.Equal(t, guard.Stats{Misses: 100, Loads: 64, Failures: 100, Running: 64}, l.Stats())
+		wantStats(t, l, guard.Stats{Misses: 100, Ends: guard.Ends{Error: 100}, Loads: 64, Failures: 100, Running: 64})
 		pass(time.Minute)
-		assert.Equal(t, guard.Stats{Misses: 100, Loads: 64, Failures: 100}, l.Stats())
+		wantStats(t, l, guard.Stats{Misses: 100, Ends: guard.Ends{Error: 100}, Loads: 64, Failures: 100})
 	})
 	bubble(t, "can be off", func(t *testing.T) {
 		db := newSource(1)

@@ -21,7 +21,7 @@ type Loader[K comparable, V any] struct {
 	markers *store.Table[K, struct{}] // keys that the source does not have
 	filter  *filter[K]                // nil without Bloom
 	backend *tenant
-	counts  counts
+	counts  *counts
 	sharing *sharing[K, V]
 	codec   *codec.Codec[K, V] // nil unless the values are saved for the next run
 
@@ -102,13 +102,14 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 		l.shutDown(false)
 		return nil, err
 	}
+	l.enrol()
 	l.filter.build()
 	return l, nil
 }
 
 func (l *Loader[K, V]) openTables() (err error) {
 	c := &l.config
-	values := store.TableConfig[K, item[V]]{Kind: "loader", Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries, Sample: l.sample}
+	values := store.TableConfig[K, item[V]]{Kind: store.LoaderKind, Name: c.Name, Reloadable: true, MaxEntries: c.MaxEntries, Sample: l.sample}
 	if c.Size != nil {
 		values.Size = l.size
 	}
@@ -116,7 +117,7 @@ func (l *Loader[K, V]) openTables() (err error) {
 		return err
 	}
 	l.markers, err = store.NewTable(l.store, store.TableConfig[K, struct{}]{
-		Kind: "marker table", Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()), Sample: l.sample,
+		Kind: store.MarkerKind, Name: c.Name, Reloadable: true, MaxEntries: markerRoom(c.MaxEntries, l.store.Limits()), Sample: l.sample,
 	})
 	if err != nil {
 		l.values.Close()
@@ -136,6 +137,7 @@ func (l *Loader[K, V]) Close() error {
 func (l *Loader[K, V]) shutDown(save bool) {
 	l.closeOnce.Do(func() {
 		l.closed.Store(true)
+		rosterOf(l.store).strike(l.config.Name)
 		l.watchdog.stop()
 		l.abortFlights(store.Never, ErrClosed)
 		l.gatherer.flush(nil)

@@ -109,7 +109,19 @@ func (l *Loader[K, V]) answer(ctx context.Context, e *store.Entry[K, item[V]], n
 func ageOf(born, now int64) time.Duration { return time.Duration(max(0, now-born)) * time.Millisecond }
 
 // redeem returns the answer that a ticket stands for. It is not done if the key must be claimed again.
-func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error) {
+func (r *reading[K, V]) redeem(t ticket[K, V]) (result Result[V], done bool, err error) {
+	result, done, err = r.resolve(t)
+	if done && (t.missed || r.uncounted) { // only a miss claims its key again
+		r.loader.counts.ends.count(result.Origin, t.launched, err)
+	}
+	if err != nil {
+		result.Origin = ""
+	}
+	return result, done, err
+}
+
+// resolve is redeem without the counting. It also tells the origin of a not-found.
+func (r *reading[K, V]) resolve(t ticket[K, V]) (_ Result[V], done bool, _ error) {
 	l := r.loader
 	if t.flight == nil {
 		if t.err != nil {
@@ -118,7 +130,7 @@ func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error)
 		return l.answer(r.ctx, t.entry, l.store.Now()), true, nil
 	}
 	if t = r.depend(t); t.flight == nil {
-		return r.redeem(t)
+		return r.resolve(t)
 	}
 	f := t.flight
 	early, ok, err := r.await(t)
@@ -141,7 +153,7 @@ func (r *reading[K, V]) redeem(t ticket[K, V]) (_ Result[V], done bool, _ error)
 		result.Origin = l.degrade(r.ctx)
 	}
 	if f.absent {
-		return Result[V]{}, true, errAbsent
+		return Result[V]{Origin: result.Origin}, true, errAbsent
 	}
 	result.Value = l.clone(f.value)
 	return result, true, nil

@@ -135,7 +135,7 @@ func TestEveryReadIsCountedOnce(t *testing.T) {
 		wantError(t, l, 1, guard.ErrNotFound)
 		wantError(t, l, -1, guard.ErrNotFound)
 	}
-	assert.Equal(t, guard.Stats{Hits: 2, NullHits: 2, Invalid: 3, Misses: 2, Loads: 2, Entries: 1, Markers: 1}, l.Stats())
+	wantStats(t, l, guard.Stats{Hits: 2, NullHits: 2, Invalid: 3, Misses: 2, Ends: guard.Ends{Source: 2}, Loads: 2, Entries: 1, Markers: 1})
 	assert.ErrorContains(t, l.Set(t.Context(), -1, 1), "Valid")
 }
 

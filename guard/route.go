@@ -34,6 +34,7 @@ type ticket[K comparable, V any] struct {
 	entry    *store.Entry[K, item[V]]
 	err      error
 	launched bool // by this read
+	missed   bool // the key had no fresh value or marker
 }
 
 // claim finds or starts what answers for a key. If alone, a running flight is replaced by one that is in no batch.
@@ -93,10 +94,10 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 	}
 
 	if counted {
-		l.noteRead(key, l.counts.misses.Inc())
+		l.noteRead(key, l.values.Misses().Inc())
 	}
 	if cancelled != nil {
-		return ticket[K, V]{err: cancelled}
+		return ticket[K, V]{err: cancelled, missed: true}
 	}
 	in, backup := r.interest(), e
 	if r.fetching {
@@ -108,13 +109,13 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 		if counted {
 			l.counts.shared.Inc()
 		}
-		return ticket[K, V]{flight: f, entry: backup}
+		return ticket[K, V]{flight: f, entry: backup, missed: true}
 	case f != nil:
 		s.detach(f)
 	case backup != nil && (!e.Value.retry.allows(now) || r.impatient()):
-		return ticket[K, V]{entry: backup}
+		return ticket[K, V]{entry: backup, missed: true}
 	}
-	return ticket[K, V]{flight: r.launch(hash, key, e, now, in, alone), entry: backup, launched: true}
+	return ticket[K, V]{flight: r.launch(hash, key, e, now, in, alone), entry: backup, launched: true, missed: true}
 }
 
 func (r *reading[K, V]) interest() interest {

@@ -170,6 +170,9 @@ func TestASharedHitTakesOneRoundTripAndALocalHitNone(t *testing.T) {
 			assert.EqualValues(s, 2, trips.Load())
 		}
 		assert.EqualValues(s, 2, b.tier.Stats().RoundTrips)
-		assert.Equal(s, guard.Stats{Hits: 102, NullHits: 10, Misses: 110, TierHits: 110, Entries: 100, Markers: 10}, b.Stats())
+		stats := b.Stats()
+		assert.Zero(s, stats.Latency.Count)
+		stats.Latency = guard.Histogram{}
+		assert.Equal(s, guard.Stats{Hits: 102, NullHits: 10, Misses: 110, Ends: guard.Ends{Tier: 110}, TierHits: 110, Entries: 100, Markers: 10}, stats)
 	})
 }

@@ -22,7 +22,7 @@ func Open(t testing.TB, options seawall.Options) *seawall.Cache {
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if _, err := c.Stats(); !errors.Is(err, seawall.ErrClosed) {
-			assert.NoError(t, keyspace.Handle(c.Commands).Store().Check())
+			assert.NoError(t, keyspace.Handle(c.Commands).Check())
 		}
 		assert.NoError(t, c.Close())
 	})

@@ -81,7 +81,11 @@ func endEdit(sh *store.Shard, hash uint64, e *store.Header) {
 }
 
 func (b *box) charge(sh *store.Shard, size int64) {
+	if size == b.size {
+		return
+	}
 	sh.Resize(&b.Header, size-b.size)
+	sh.Tally(uint8(kindOf(&b.Header)), store.Usage{Bytes: size - b.size})
 	b.size = size
 }
 

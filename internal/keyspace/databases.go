@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -25,6 +27,7 @@ type family struct {
 	listeners store.Listeners[Place]
 	dice      atomic.Pointer[dict.Dice]
 	notified  store.Listeners[Place]
+	hot       *hot.Sketch[hotName] // nil unless these are the databases
 }
 
 // Place is a key in a database.
@@ -34,7 +37,12 @@ type Place struct {
 }
 
 // LabelOf returns the name of a database in logs and snapshots.
-func LabelOf(db int) string { return "db:" + strconv.Itoa(db) }
+func LabelOf(db int) string { return labelPrefix + strconv.Itoa(db) }
+
+// IsDatabase reports whether a label is one of LabelOf's.
+func IsDatabase(label string) bool { return strings.HasPrefix(label, labelPrefix) }
+
+const labelPrefix = "db:"
 
 // DB returns the number of the handle's database.
 func (h Handle) DB() int { return h.ks.db }

@@ -1,7 +1,10 @@
 package keyspace
 
 import (
+	"math/rand/v2"
+
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -46,13 +49,18 @@ func (k *Key) Open(h Handle, name string, access Access) error {
 	if k.entry != nil && access != Peek {
 		h.ks.space.Touch(k.entry)
 	}
-	if access == Read {
-		if k.entry != nil {
-			h.ks.space.Hits.Inc()
-		} else {
-			h.ks.space.Misses.Inc()
-			k.Remark("keymiss")
-		}
+	var sampled bool
+	switch {
+	case access != Read:
+		sampled = hot.Drawn(rand.Uint32())
+	case k.entry != nil:
+		sampled = hot.Sampled(h.ks.space.Hits.Inc())
+	default:
+		sampled = hot.Sampled(h.ks.space.Misses.Inc())
+		k.Remark("keymiss")
+	}
+	if sampled {
+		h.ks.sample(k.hash, name)
 	}
 	return nil
 }
@@ -246,6 +254,10 @@ func (k *Key) replace(e *store.Header) {
 }
 
 func exchange(sh *store.Shard, hash uint64, old, e *store.Header) {
+	if old != nil && !isInlineString(old) || e != nil && !isInlineString(e) {
+		tally(sh, old, -1)
+		tally(sh, e, 1)
+	}
 	switch {
 	case old == nil:
 		sh.Insert(hash, e, sizeOf(e))

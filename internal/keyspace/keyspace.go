@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
@@ -60,6 +61,9 @@ type Config struct {
 // New opens a keyspace in a store.
 func New(s *store.Store, config Config) (Handle, error) {
 	f := new(family)
+	if config.Label == LabelOf(0) {
+		f.hot = hot.New[hotName](s.Now())
+	}
 	ks, err := newKeyspace(s, config, f, 0)
 	f.dbs[0].Store(ks)
 	return Handle{ks: ks}, err
@@ -67,7 +71,7 @@ func New(s *store.Store, config Config) (Handle, error) {
 
 func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, error) {
 	ks := &Keyspace{store: s, family: f, db: db, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
-	space := store.SpaceConfig{Kind: "keyspace", Name: config.Label, Label: config.Label}
+	space := store.SpaceConfig{Kind: store.KeyspaceKind, Name: config.Label, Label: config.Label, Tallied: true}
 	if config.Internal {
 		ks.pins, space.OneShard = []string{""}, true
 	}
@@ -126,7 +130,9 @@ func (h Handle) Get(key string) (string, error) {
 		if sh.Sequence() != seq || ks.space.Closed() || ks.family.notified.Any() {
 			return h.getLocked(key)
 		}
-		ks.space.Misses.Inc()
+		if hot.Sampled(ks.space.Misses.Inc()) {
+			ks.sample(hash, key)
+		}
 		return "", errs.ErrNotFound
 	}
 	if !finalize(e) {
@@ -136,7 +142,9 @@ func (h Handle) Get(key string) (string, error) {
 		return h.getLocked(key)
 	}
 	ks.space.Touch(e)
-	ks.space.Hits.Inc()
+	if hot.Sampled(ks.space.Hits.Inc()) {
+		ks.sample(hash, key)
+	}
 	return stringOf(e, key), nil
 }
 
@@ -161,7 +169,8 @@ func (l *layout) Tend(sh *store.Shard, hash uint64, e *store.Header, now int64) 
 	(*Keyspace)(l).expireParts(sh, hash, e, now)
 }
 
-func (l *layout) Lost(e *store.Header, how store.EventType, reason string) {
+func (l *layout) Lost(sh *store.Shard, e *store.Header, how store.EventType, reason string) {
+	tally(sh, e, -1)
 	if (*Keyspace)(l).journaled() {
 		l.space.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
 	}

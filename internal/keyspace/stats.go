@@ -1,6 +1,11 @@
 package keyspace
 
-import "github.com/seawall/seawall/internal/store"
+import (
+	"fmt"
+
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/store"
+)
 
 // Stats are a database's figures.
 type Stats struct {
@@ -31,6 +36,49 @@ func (h Handle) Stats() (all [Databases]Stats, err error) {
 		}
 	}
 	return all, nil
+}
+
+// tally counts an entry, which may be nil, in or out under its kind. Inline strings are left out, to spare their writes.
+func tally(sh *store.Shard, e *store.Header, sign int64) {
+	if e != nil && !isInlineString(e) {
+		sh.Tally(uint8(kindOf(e)), store.Usage{Keys: sign, Bytes: sign * sizeOf(e)})
+	}
+}
+
+// ByKind splits the entries of keyspaces by their cell.Kind.
+func ByKind(stats store.Stats) store.Tallies {
+	kinds := stats.Tallies
+	kinds[cell.String] = stats.Entries
+	for _, other := range kinds[cell.String+1:] {
+		kinds[cell.String].Keys -= other.Keys
+		kinds[cell.String].Bytes -= other.Bytes
+	}
+	return kinds
+}
+
+// Check is store.Store.Check, and also recounts each database by kind.
+func (h Handle) Check() error {
+	for _, db := range h.Opened() {
+		var want store.Tallies
+		space := h.ks.family.dbs[db].Load().space
+		var stats store.Stats
+		for i := range space.Shards() {
+			sh := space.Shard(uint64(i))
+			if err := sh.Lock(); err != nil {
+				return err
+			}
+			for e := range sh.All {
+				want[kindOf(e)].Keys++
+				want[kindOf(e)].Bytes += sizeOf(e)
+			}
+			stats.Add(sh)
+			sh.Unlock()
+		}
+		if got := ByKind(stats); got != want {
+			return fmt.Errorf("database %d has %v by kind, but counts %v", db, want, got)
+		}
+	}
+	return h.ks.store.Check()
 }
 
 // Journal returns where the changes go, or nil.

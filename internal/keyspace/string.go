@@ -7,6 +7,7 @@ import (
 	"github.com/seawall/seawall/internal/blob"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -127,6 +128,10 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 		e = newInline(key, value, store.Never)
 		k.shard.PrefetchEntry(k.hash)
 	}
+	draw := rand.Uint32()
+	if hot.Drawn(draw) {
+		h.ks.sample(k.hash, key)
+	}
 	if ttl != 0 && h.tx == nil {
 		k.Now()
 	}
@@ -141,7 +146,7 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 
 	// Now and then, see whether strings are being overwritten unread. Otherwise take it that what was read will be
 	// read again, and spare that reader its write.
-	if rand.Uint32()%16 == 0 {
+	if draw%16 == 0 {
 		if unread := isDraftOf(k.entry, len(value)); unread != h.ks.unread.Load() {
 			h.ks.unread.Store(unread)
 		}

@@ -11,8 +11,6 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-const mapKind = "map"
-
 // Map is an open map.
 type Map[K comparable, V any] struct {
 	table *store.Table[K, V]
@@ -45,7 +43,7 @@ func OpenMap[K comparable, V any](st *State, config MapConfig[V]) (*Map[K, V], e
 	if err != nil {
 		return nil, err
 	}
-	tableConfig := store.TableConfig[K, V]{Kind: mapKind, Name: config.Name}
+	tableConfig := store.TableConfig[K, V]{Kind: store.MapKind, Name: config.Name}
 	if config.Size != nil {
 		tableConfig.Size = func(v *V) int64 { return config.Size(*v) }
 	}
@@ -97,7 +95,7 @@ func openStored[K comparable, V any](
 // unopened returns the space of a map's encoded entries and how many are live, or nil if there is none.
 func (st *State) unopened(name string) (sp *store.Space, entries int, err error) {
 	for _, sp := range st.store.Spaces() {
-		if config := sp.Config(); config.Label == MapPrefix+name && config.Kind != mapKind {
+		if config := sp.Config(); config.Label == MapPrefix+name && config.Kind != store.MapKind {
 			entries, err = sp.Len()
 			return sp, entries, err
 		}
@@ -147,7 +145,7 @@ func (st *State) DropMap(name string) (bool, error) {
 	}
 	if entries == 0 {
 		for _, sp := range st.store.Spaces() {
-			if config := sp.Config(); config.Kind == mapKind && config.Name == name {
+			if config := sp.Config(); config.Kind == store.MapKind && config.Name == name {
 				return false, fmt.Errorf("%w: the map %q is open; use its Clear", errs.ErrInvalid, name)
 			}
 		}

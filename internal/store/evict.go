@@ -231,7 +231,7 @@ func (sh *Shard) evict(spare []*Header, gentle bool) bool {
 	sh.queued = sh.queued.minus(Usage{1, size})
 	sh.Remove(hash, h, size)
 	sh.evictions++
-	sh.space.layout.Lost(h, Evicted, "limit")
+	sh.space.layout.Lost(sh, h, Evicted, "limit")
 	return true
 }
 

@@ -201,7 +201,7 @@ func (sh *Shard) Remove(hash uint64, h *Header, size int64) {
 func (sh *Shard) Expire(hash uint64, h *Header) {
 	sh.Remove(hash, h, sh.space.layout.Size(h))
 	sh.expiries++
-	sh.space.layout.Lost(h, Expired, "ttl")
+	sh.space.layout.Lost(sh, h, Expired, "ttl")
 }
 
 // Clear takes every entry out, in constant time.
@@ -212,6 +212,9 @@ func (sh *Shard) Clear() {
 	sh.table.Clear()
 	if sh.queue != nil {
 		sh.queue.Discard()
+	}
+	if sh.space.tallies != nil {
+		*sh.tallies() = Tallies{}
 	}
 	sh.reset()
 	sh.entries, sh.queued, sh.timed, sh.dirty = Usage{}, Usage{}, 0, true

@@ -41,7 +41,7 @@ type Layout interface {
 	// Tend is the sweep's call for an entry that is due before its deadline. It must call Hasten or take the entry out.
 	Tend(sh *Shard, hash uint64, h *Header, now int64)
 	// Lost is told, under the lock, of an entry that has Expired or was Evicted.
-	Lost(h *Header, how EventType, reason string)
+	Lost(sh *Shard, h *Header, how EventType, reason string)
 }
 
 // SpaceConfig describes a namespace.
@@ -51,6 +51,7 @@ type SpaceConfig struct {
 	Reloadable bool   // its entries are copies, which eviction takes first
 	OneShard   bool   // it is little used
 	MaxEntries int    // a limit of its own; 0 is none
+	Tallied    bool   // its owner calls Shard.Tally
 }
 
 // Space is one namespace: the keyspace, a map or a loader.
@@ -63,6 +64,7 @@ type Space struct {
 	queues  bool // its shards keep eviction queues
 	closed  atomic.Bool
 	journal Journal
+	tallies []Tallies // by shard, under its lock
 
 	Hits, Misses Counter
 
@@ -83,6 +85,9 @@ func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
 		Misses: NewCounter(),
 	}
 	sp.queues = sp.yields || config.MaxEntries > 0
+	if config.Tallied {
+		sp.tallies = make([]Tallies, len(sp.shards))
+	}
 	sp.attach()
 	for i := range sp.shards {
 		sp.shards[i].init(sp)
@@ -147,9 +152,12 @@ func (sp *Space) Close() {
 		sh.Clear()
 		sh.Unlock()
 	}
-	s := sp.store
+	s, counters := sp.store, sp.counters()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if slices.Contains(s.Spaces(), sp) {
+		s.retired.Merge(counters)
+	}
 	s.spaces.Store(new(slices.DeleteFunc(slices.Clone(s.Spaces()), func(other *Space) bool { return other == sp })))
 }
 
@@ -208,37 +216,4 @@ func (sp *Space) Scan(cursor uint64, count int, held bool, visit func(*Header)) 
 		}
 	}
 	return 0, nil
-}
-
-// Stats is a space's figures.
-type Stats struct {
-	Entries                           Usage // with expired entries that the sweep has not reached
-	Timed                             int64 // of the entries, those with a deadline
-	Changes                           int64 // that the owner has counted
-	IndexBytes                        int64
-	Hits, Misses, Evictions, Expiries int64
-}
-
-// Add counts a locked shard.
-func (s *Stats) Add(sh *Shard) {
-	s.Entries = s.Entries.plus(sh.entries)
-	s.Timed += int64(sh.timed)
-	s.Changes += int64(sh.carries)<<32 | int64(sh.changes)
-	s.IndexBytes += sh.indexBytes()
-	s.Evictions += sh.evictions
-	s.Expiries += sh.expiries
-}
-
-// Stats adds up the shards, one after the other.
-func (sp *Space) Stats() (Stats, error) {
-	stats := Stats{Hits: sp.Hits.Load(), Misses: sp.Misses.Load()}
-	for i := range sp.shards {
-		sh := &sp.shards[i]
-		if err := sh.Lock(); err != nil {
-			return Stats{}, err
-		}
-		stats.Add(sh)
-		sh.Unlock()
-	}
-	return stats, nil
 }

@@ -87,6 +87,7 @@ type Store struct {
 
 	mu       sync.Mutex
 	closing  bool
+	retired  Stats // the counters of the spaces that were closed
 	closers  map[*func()]struct{}
 	closed   sync.Once
 	closeErr error

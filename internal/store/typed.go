@@ -98,7 +98,7 @@ func (typedLayout[K, V]) Encode(payload []byte, h *Header) []byte {
 
 func (typedLayout[K, V]) Tend(*Shard, uint64, *Header, int64) {} // never called: entries are due at their deadlines
 
-func (l typedLayout[K, V]) Lost(h *Header, how EventType, reason string) {
+func (l typedLayout[K, V]) Lost(_ *Shard, h *Header, how EventType, reason string) {
 	if l.t.space.journal != nil {
 		l.t.space.LogLoss(recordOf(record.Delete, entryOf[K, V](h), Never))
 	}
@@ -140,6 +140,12 @@ func (t *Table[K, V]) Store() *Store { return t.space.store }
 
 // Hits returns how often Hit was called.
 func (t *Table[K, V]) Hits() int64 { return t.space.Hits.Load() }
+
+// Misses returns the counter of the reads that found nothing. Get raises it, and so must an owner that reads by Find.
+func (t *Table[K, V]) Misses() Counter { return t.space.Misses }
+
+// Stats returns the table's figures.
+func (t *Table[K, V]) Stats() (Stats, error) { return t.space.Stats() }
 
 // Get returns the key's live entry, and counts a hit or a miss.
 func (t *Table[K, V]) Get(key K) (*Entry[K, V], error) {
