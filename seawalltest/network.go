@@ -24,7 +24,8 @@ func (c *Cache) Addr() string {
 }
 
 // Dial returns a connection to the cache that is in memory, so it also works inside testing/synctest. It ignores the
-// network and the address, and fits the Dialer option of go-redis.
+// network and the address, and fits the Dialer option of go-redis. Inside a bubble, also give go-redis a numeric Addr,
+// such as "127.0.0.1:0", or it asks the system's resolver for "localhost".
 func (c *Cache) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
