@@ -13,8 +13,8 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-// Commands has a method for each Redis command. A seawall.Cache and a seawall.Tx each embed one, so a function
-// that takes Commands works with either. It is cheap to copy.
+// Commands has a method for each Redis command. A seawall.Cache and a seawall.Tx each embed one, so a function that
+// takes Commands works with either. It is cheap to copy. Only a cache makes one: the zero value is not usable.
 type Commands keyspace.Handle
 
 // KeepTTL is the TTL that keeps the one that the key has.
