@@ -1,7 +1,8 @@
 // Package script runs Lua on a cache, as Redis's EVAL does.
 //
 // A script has Lua 5.1 with Redis's libraries, gets KEYS and ARGV, and calls commands with redis.call. It is one
-// transaction over every key: nobody sees it half done, and it reaches the cache's directory whole or not at all.
+// transaction: nobody sees it half done, and it reaches the cache's directory whole or not at all. It may use any key,
+// but one that uses only those of KEYS runs beside other work.
 //
 // Run only scripts that you trust. They cannot reach files or the operating system, but their memory is not bounded.
 package script

@@ -93,8 +93,11 @@ func (d *jsonDecoder) key() lua.LValue {
 }
 
 func (d *jsonDecoder) next() {
-	rest := strings.TrimLeft(d.text[d.at:], " \t\n\r")
-	d.at = len(d.text) - len(rest)
+	rest := d.text[d.at:]
+	if byteAt(rest, 0) <= ' ' {
+		rest = strings.TrimLeft(rest, " \t\n\r")
+		d.at = len(d.text) - len(rest)
+	}
 	d.start, d.literal = d.at, nil
 	c := byteAt(rest, 0)
 	switch mark := strings.IndexByte("{}[]:,", c); {
@@ -161,7 +164,7 @@ func numberLength(s string) int {
 	isSign := func(c byte) bool { return c == '+' || c == '-' }
 	skip(isSign, 1)
 	for _, name := range [...]string{"infinity", "inf", "nan"} {
-		if hasFoldedPrefix(s[n:], name) {
+		if !isDigit(byteAt(s, n)) && hasFoldedPrefix(s[n:], name) {
 			return n + len(name)
 		}
 	}
@@ -182,10 +185,10 @@ func numberLength(s string) int {
 }
 
 func (d *jsonDecoder) quoted() {
-	var unescaped []byte
+	unescaped := make([]byte, 0, 64)
 	for d.at++; ; {
 		rest := d.text[d.at:]
-		plain := strings.IndexAny(rest, `"\`)
+		plain := strings.IndexFunc(rest, func(r rune) bool { return r == '"' || r == '\\' })
 		if plain < 0 {
 			d.kind, d.start = "unexpected end of string", len(d.text)
 			return

@@ -38,6 +38,9 @@ func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
 // parseNumber reads what C's strtod does, with spaces around it.
 func parseNumber(s string) (float64, bool) {
+	if n, ok := parseDigits(s); ok {
+		return n, true
+	}
 	s = strings.Trim(beforeZero(s), spaces)
 	if strings.Contains(s, "_") {
 		return 0, false
@@ -50,6 +53,18 @@ func parseNumber(s string) (float64, bool) {
 	}
 	f, err := strconv.ParseFloat(s, 64)
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// parseDigits reads a natural number that is short enough to be exact, as most numbers in ARGV and in replies are.
+func parseDigits(s string) (float64, bool) {
+	var n int64
+	for i := range len(s) {
+		if !isDigit(s[i]) || i == 15 {
+			return 0, false
+		}
+		n = 10*n + int64(s[i]-'0')
+	}
+	return float64(n), s != ""
 }
 
 // toNumber converts a number or a numeric string.
