@@ -35,6 +35,10 @@ type seawallCache struct {
 }
 
 func openSeawall(ctx context.Context, db *database, clock expire.Clock) (userCache, error) {
+	return newSeawall(ctx, db, clock, ttl)
+}
+
+func newSeawall(ctx context.Context, db *database, clock expire.Clock, ttl time.Duration) (*seawallCache, error) {
 	cache, err := seawall.Open(seawall.Options{MaxMemory: 64 << 20, Clock: clock})
 	if err != nil {
 		return nil, err
@@ -54,11 +58,11 @@ func openSeawall(ctx context.Context, db *database, clock expire.Clock) (userCac
 		cache.Close()
 		return nil, err
 	}
-	return seawallCache{users, cache}, nil
+	return &seawallCache{users, cache}, nil
 }
 
 // Close closes the cache, and its loader with it.
-func (c seawallCache) Close() error { return c.cache.Close() }
+func (c *seawallCache) Close() error { return c.cache.Close() }
 
 // plainCache is the usual cache-aside: look in a map, and on a miss query the database and keep the answer.
 type plainCache struct {

@@ -57,7 +57,7 @@ func TestOutageFailsNoRequest(t *testing.T) {
 func TestTableHasARowForEachCacheInEachScenario(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		require.NoError(t, run(t.Context(), &out))
+		require.NoError(t, withDatabase(t.Context(), func(db *database) error { return compare(t.Context(), &out, db) }))
 		assert.Regexp(t, `Stampede.*\n +plain cache +1000 +1000 +1000 +0\n +Seawall +1000 +1 +1 +0\n`, out.String())
 		assert.Equal(t, len(scenarios), strings.Count(out.String(), "Seawall"))
 	})
