@@ -19,6 +19,8 @@ type table struct {
 	onRedis bool
 	// summary, if set, gives a closing paragraph from the rows' results.
 	summary func([]results) string
+	// printer, if set, runs and prints the chosen rows of a table that has columns of its own.
+	printer func(w io.Writer, s settings, chosen table) error
 }
 
 // A row is one piece of work, done by Seawall, which is first, and by the peers that can do it.
@@ -127,13 +129,13 @@ func (t table) columns() []string {
 }
 
 func (t table) print(w io.Writer, s settings) error {
+	if t.printer != nil {
+		return t.printer(w, s, t)
+	}
 	if t.longestSlice > 0 {
 		s.Slice = min(s.Slice, t.longestSlice)
 	}
-	columns := t.columns()
-	titles := append([]string{"Work", "Target", "Result", "Verdict"}, columns...)
-	_, err := fmt.Fprintf(w, "\n## %s\n\n%s\n\n%s|%s\n", t.title, t.legend, line(titles), strings.Repeat("---|", len(titles)))
-	if err != nil {
+	if err := t.printHead(w); err != nil {
 		return err
 	}
 	var all []results
@@ -142,15 +144,20 @@ func (t table) print(w io.Writer, s settings) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.name, err)
 		}
-		if _, err := io.WriteString(w, line(r.cells(scored, columns))); err != nil {
+		if _, err := io.WriteString(w, line(r.cells(scored, t.columns()))); err != nil {
 			return err
 		}
 		all = append(all, scored)
 	}
-	if t.summary != nil {
-		_, err = io.WriteString(w, t.summary(all))
+	if t.summary == nil {
+		return nil
 	}
-	return err
+	return second(io.WriteString(w, t.summary(all)))
+}
+
+func (t table) printHead(w io.Writer) error {
+	titles := append([]string{"Work", "Target", "Result", "Verdict"}, t.columns()...)
+	return second(fmt.Fprintf(w, "\n## %s\n\n%s\n\n%s|%s\n", t.title, t.legend, line(titles), strings.Repeat("---|", len(titles))))
 }
 
 func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
