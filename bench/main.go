@@ -32,6 +32,8 @@ Relative paths start at bench/.
   go run -C bench . -run 'log$|^Sync|^Save|^Load,|^Pause'      persistence
   go run -C bench . -run '^Protocol'                           the server and Lua; needs redis-benchmark
   go run -C bench . -run '^Shared'                             the shared tier; needs redis-server
+  go run -C bench . -run '^Loader[.]|^Stored Map|hot key|idle'  some rarer calls, shapes and costs, worst first
+  go run -C bench . -run '^Sweep'                              every command in every way; '^Sweep HGET ' for one
 
 `
 
@@ -72,7 +74,8 @@ type settings struct {
 
 func tables(s settings) ([]table, error) {
 	traces, err := traceTable(s.Traces)
-	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), protocolTable(s), sharedTable(s), traces}, err
+	return []table{cacheWorkTable(s), floodsTable(s), structuresTable(s), persistenceTable(s), protocolTable(s), sharedTable(s),
+		callsTable(s), shapesTable(s), largeTable(s), costsTable(s), sweepTable(s), traces}, err
 }
 
 func main() {
