@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -98,6 +97,6 @@ func TestBrowserRunsNoKeyAndKeepsLongOnesInsideTheWindow(t *testing.T) {
 	assert.Contains(t, document, `<html lang="en" data-overflows="0">`, "a key's script would have added data-ran")
 	assert.Contains(t, document, ">Live</button>")
 	for _, key := range hostileKeys {
-		assert.True(t, strings.Contains(html.UnescapeString(document), "<bdi>"+plain(key)+"</bdi>"), plain(key))
+		assert.Contains(t, html.UnescapeString(document), "<bdi>"+plain(key)+"</bdi>")
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/cachetest"
 )
 
@@ -89,6 +90,20 @@ func TestPageShowsPersistence(t *testing.T) {
 	s := &site{t: t, Cache: cachetest.Open(t, seawall.Options{Dir: t.TempDir()})}
 	s.handler = Handler(s.Cache)
 	assert.Contains(t, s.get("/"), "log <b>on</b>")
+}
+
+func TestPageShowsFailingServices(t *testing.T) {
+	h := newSite(t).handler.(*handler)
+	s := cachetest.Must(h.status())
+	s.Persist = &seawall.PersistStats{Failure: "the disk is full"}
+	s.Tiers = []guard.TierReport{{Name: "shared"}}
+	s.Backends = []guard.BackendReport{{Name: "db", BackendStats: guard.BackendStats{Open: true, Degraded: true}}}
+	s.Notices = s.notices()
+	var page strings.Builder
+	require.NoError(t, h.page.template.Execute(&page, s))
+	for _, text := range []string{"the disk is full", "Breaker open", "Degraded", "Out of touch", ">breaker open<", ">out of touch<", ">failing<"} {
+		assert.Contains(t, page.String(), text)
+	}
 }
 
 func TestValuesNeverShow(t *testing.T) {
