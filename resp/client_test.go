@@ -53,7 +53,7 @@ CLIENT TRACKING ON OPTOUT; CLIENT TRACKING ON BCAST; CLIENT TRACKINGINFO; CLIENT
 CLIENT TRACKING ON BCAST PREFIX b; CLIENT TRACKING ON BCAST PREFIX a; CLIENT TRACKING ON BCAST PREFIX bc; CLIENT TRACKINGINFO; CLIENT TRACKING OFF
 CONFIG SET a b; CONFIG SET hz x; CONFIG SET hz 1 hz 2; CONFIG SET hz 1 x; CONFIG SET maxclients 0; CONFIG SET dir /; CONFIG SET dbfilename x
 CONFIG SET databases 2; CONFIG SET maxmemory x; CONFIG SET maxmemory 0; CONFIG SET appendonly x; CONFIG SET appendfsync x; CONFIG SET save x
-CONFIG SET hash-max-ziplist-value 1kb; CONFIG GET hash-max-listpack-v*; CONFIG GET HZ; CONFIG GET timeout time*; CONFIG GET none; CONFIG REWRITE
+CONFIG SET hash-max-ziplist-value 1kb; CONFIG GET hash-max-listpack-v*; CONFIG GET HZ; CONFIG GET timeout time*; CONFIG GET none
 CONFIG SET notify-keyspace-events EA; CONFIG SET notify-keyspace-events ?; CONFIG GET notify-keyspace-events; CONFIG RESETSTAT
 CONFIG SET lua-time-limit 7; CONFIG GET busy-reply-threshold; CONFIG SET client-output-buffer-limit x; CONFIG GET client-output-buffer-limit
 COMMAND GETKEYS x; COMMAND GETKEYS ping; COMMAND GETKEYS get a b; COMMAND GETKEYS mset a 1 b 2; COMMAND GETKEYS memory usage a

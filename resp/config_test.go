@@ -63,3 +63,9 @@ func TestEveryEchoedSettingAcceptsItsDefault(t *testing.T) {
 		assert.Equal(t, s.value, value, s.names)
 	}
 }
+
+func TestConfigRewriteHasNoFile(t *testing.T) {
+	inBubble(t, Options{}, func(_ *testing.T, r rig) {
+		r.pipe().check("CONFIG REWRITE", "-ERR The server is running without a config file")
+	})
+}
