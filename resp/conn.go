@@ -67,6 +67,7 @@ func newConn(s *Server, socket net.Conn, exposed bool) *conn {
 	c := &conn{server: s, socket: socket, direct: newDirectSocket(socket), exposed: exposed, created: time.Now()}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.call.DB, c.call.Conn = s.cache.Commands, c
+	c.in.buffers, c.call.Reply.Buffers, c.out.pushes.Buffers = &s.buffers, &s.buffers, &s.buffers
 	c.out.progress = make(chan struct{}, 1)
 	c.queued.Store(-1)
 	c.lastActive.Store(int64(s.uptime()))

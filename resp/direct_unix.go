@@ -24,8 +24,10 @@ type exchange struct {
 	call func(fd uintptr) (done bool)
 }
 
-// maxDirect bounds the time that one call keeps its thread from the scheduler.
-const maxDirect = 256 << 10
+const (
+	maxDirect = 256 << 10 // bounds the time that one call keeps its thread from the scheduler
+	maxTry    = 2 << 20   // and the time that tryWrite's caller holds its lock
+)
 
 func (e *exchange) run(through func(func(uintptr) bool) error, buf []byte) (int, error) {
 	e.buf, e.n, e.err = buf[:min(len(buf), maxDirect)], 0, nil
@@ -72,9 +74,11 @@ func (d *directSocket) read(buf []byte) (int, error) {
 }
 
 // tryWrite returns how much of data the socket took. A lasting error is left for whoever writes the rest.
-func (d *directSocket) tryWrite(data []byte) int {
-	n, _ := d.out.run(d.raw.Write, data)
-	return n
+func (d *directSocket) tryWrite(data []byte) (sent int) {
+	for n := maxDirect; n == maxDirect && sent < min(len(data), maxTry); sent += n {
+		n, _ = d.out.run(d.raw.Write, data[sent:])
+	}
+	return sent
 }
 
 // peerClosed reports whether the next read would find the connection's end. Any goroutine may call it.

@@ -116,5 +116,5 @@ func (c *conn) run(cmd *command.Command, args []string) {
 	} else if c.do(cmd, args) != nil {
 		c.countFailure(cmd)
 	}
-	c.endCall(cmd)
+	c.tallyFor(cmd).calls++ // EXEC has run others meanwhile
 }

@@ -41,6 +41,16 @@ func TestInfoCountsWhatHappened(t *testing.T) {
 	})
 }
 
+func TestInfoCountsEveryCommandOfAMixedPipeline(t *testing.T) {
+	inBubble(t, Options{}, func(t *testing.T, r rig) {
+		names := strings.Fields("get strlen ttl type exists llen scard zcard hlen xlen del")
+		info := r.pipe().ask(strings.Repeat("MULTI; "+strings.Join(names, " a; ")+" a; EXEC; ", 3) + "INFO commandstats")
+		for _, name := range append(names, "multi", "exec") {
+			assert.Contains(t, info, "cmdstat_"+name+":calls=3,")
+		}
+	})
+}
+
 func TestInfoWorksInTransactionsAndScripts(t *testing.T) {
 	inBubble(t, Options{}, func(t *testing.T, r rig) {
 		p := r.pipe()

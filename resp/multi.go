@@ -89,7 +89,12 @@ func (c *conn) endTransaction() {
 	for _, w := range c.multi.watches {
 		w.Close()
 	}
-	c.multi = transaction{}
+	const keptQueue = 64
+	queue := c.multi.queue
+	if c.multi = (transaction{}); cap(queue) <= keptQueue {
+		clear(queue)
+		c.multi.queue = queue[:0]
+	}
 	c.queued.Store(-1)
 }
 

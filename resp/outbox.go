@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,10 +27,12 @@ type outbox struct {
 	writer   sync.WaitGroup
 
 	mu      sync.Mutex
-	pushes  command.Reply // those held; its RESP3 is the connection's
+	pushes  command.Reply // those held, or else those that follow the queue; its RESP3 is the connection's
 	holding bool
 	queue   [][]byte
-	pushed  int64 // at most so much of the backlog is pushes
+	sent    int    // of the queue's first buffer
+	spare   []byte // an empty buffer that the writer has finished with
+	pushed  int64  // at most so much of the backlog is pushes
 	writing bool
 }
 
@@ -46,11 +49,13 @@ func (c *conn) push(write func(*command.Reply)) bool {
 		c.dropForBacklog()
 		return false
 	}
-	if write(&o.pushes); o.holding {
+	switch write(&o.pushes); {
+	case o.holding:
 		o.anyHeld.Store(true)
-	} else {
-		o.pushed += int64(len(o.pushes.Buf))
-		o.pushes.Buf = c.enqueueBytes(o.pushes.Buf, 0)
+	case len(o.pushes.Buf) >= flushAt:
+		c.enqueuePushes()
+	default:
+		c.startWriter()
 	}
 	return true
 }
@@ -65,8 +70,17 @@ func (c *conn) dropForBacklog() {
 // holdPushes holds them until the next flush.
 func (c *conn) holdPushes() {
 	c.out.mu.Lock()
+	defer c.out.mu.Unlock()
+	c.enqueuePushes()
 	c.out.holding = true
-	c.out.mu.Unlock()
+}
+
+// enqueuePushes queues those that are not held, under the lock.
+func (c *conn) enqueuePushes() {
+	if o := &c.out; !o.holding && len(o.pushes.Buf) > 0 {
+		o.pushed += int64(len(o.pushes.Buf))
+		o.pushes.Buf = c.enqueueBytes(o.pushes.Buf, 0)
+	}
 }
 
 // collectPushes adds the held pushes to the replies, unless those end in the middle of EXEC's.
@@ -80,7 +94,7 @@ func (c *conn) collectPushes() {
 
 func (c *conn) takeHeld() {
 	c.call.Reply.Buf = append(c.call.Reply.Buf, c.out.pushes.Buf...)
-	c.out.pushes.Buf = emptied(c.out.pushes.Buf)
+	c.out.pushes.Buf = c.server.buffers.Emptied(c.out.pushes.Buf)
 	c.out.anyHeld.Store(false)
 }
 
@@ -101,6 +115,7 @@ func (c *conn) flush() {
 	o, reply := &c.out, &c.call.Reply
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	c.enqueuePushes()
 	if o.holding = false; o.anyHeld.Load() {
 		c.takeHeld()
 	}
@@ -112,35 +127,33 @@ func (c *conn) flush() {
 	reply.Buf = c.enqueueBytes(reply.Buf, sent)
 }
 
-// enqueueBytes queues buf[from:], under the lock, and returns an empty buffer to take its place.
-func (c *conn) enqueueBytes(buf []byte, from int) []byte {
-	o, rest := &c.out, buf[from:]
-	if len(rest) == 0 || c.killed() {
-		return emptied(buf)
+// enqueueBytes queues buf, under the lock, and returns an empty buffer to take its place. Its first bytes may have been
+// sent if there is no writer.
+func (c *conn) enqueueBytes(buf []byte, sent int) []byte {
+	o := &c.out
+	if len(buf) == sent || c.killed() {
+		return c.server.buffers.Emptied(buf)
 	}
-	switch last := len(o.queue) - 1; {
-	case cap(buf) > keptBuffer:
-		o.queue = append(o.queue, rest)
-	case last >= 0 && len(o.queue[last])+len(rest) <= maxWrite:
-		o.queue[last] = append(o.queue[last], rest...)
-	default:
-		o.queue = append(o.queue, append([]byte(nil), rest...))
+	o.backlog.Add(int64(len(buf) - sent))
+	c.startWriter()
+	if last := len(o.queue) - 1; last >= 0 && len(o.queue[last])+len(buf) <= keptBuffer {
+		o.queue[last] = append(o.queue[last], buf...)
+		return c.server.buffers.Emptied(buf)
 	}
-	if o.backlog.Add(int64(len(rest))); !o.writing {
-		o.writing = true
-		o.writer.Go(c.writeQueue)
-	}
-	return emptied(buf)
+	o.queue, o.sent = append(o.queue, buf), o.sent+sent
+	buf, o.spare = o.spare, nil
+	return buf
 }
 
-func emptied(buf []byte) []byte {
-	if cap(buf) > keptBuffer {
-		return nil
+func (c *conn) startWriter() {
+	if !c.out.writing {
+		c.out.writing = true
+		c.out.writer.Go(c.writeQueue)
 	}
-	return buf[:0]
 }
 
 func (c *conn) writeQueue() {
+	runtime.Gosched() // others that are ready to run may add to this write
 	for piece := c.nextPiece(0); piece != nil; piece = c.nextPiece(len(piece)) {
 		n, err := c.socket.Write(piece)
 		if c.server.stats.bytesOut.Add(int64(n)); err != nil {
@@ -150,7 +163,7 @@ func (c *conn) writeQueue() {
 }
 
 // nextPiece accounts for so many bytes written, and returns those to write next, or nil if the writer is to end.
-func (c *conn) nextPiece(written int) (piece []byte) {
+func (c *conn) nextPiece(written int) []byte {
 	o := &c.out
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -159,16 +172,16 @@ func (c *conn) nextPiece(written int) (piece []byte) {
 	case o.progress <- struct{}{}:
 	default:
 	}
-	if len(o.queue) == 0 || c.killed() {
+	if o.sent += written; written > 0 && o.sent == len(o.queue[0]) {
+		o.spare, o.sent = c.server.buffers.Emptied(o.queue[0]), 0
+		o.queue[0], o.queue = nil, o.queue[1:]
+	}
+	if c.enqueuePushes(); len(o.queue) == 0 || c.killed() {
 		o.queue, o.writing = nil, false
 		return nil
 	}
-	if piece = o.queue[0]; len(piece) > maxWrite {
-		piece, o.queue[0] = piece[:maxWrite], piece[maxWrite:]
-	} else {
-		o.queue[0], o.queue = nil, o.queue[1:]
-	}
-	return piece
+	rest := o.queue[0][o.sent:]
+	return rest[:min(len(rest), maxWrite)]
 }
 
 func (c *conn) backlogLimit() int64 {

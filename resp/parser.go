@@ -10,7 +10,7 @@ import (
 
 const (
 	firstBuffer = 4 << 10
-	keptBuffer  = 64 << 10 // the most that an idle connection keeps, each way
+	keptBuffer  = command.KeptBuffer
 	keptArgs    = 1 << 10
 	maxLine     = 64 << 10
 )
@@ -18,9 +18,10 @@ const (
 // A parser turns the bytes that it is given, in pieces of any size, into requests. Its memory follows those bytes and
 // not the lengths that they claim. A request's arguments share one allocation, which holds nothing else.
 type parser struct {
-	buf    []byte
-	start  int  // of the request in buf
-	filled bool // the last read had too little room
+	buffers *command.Buffers
+	buf     []byte
+	start   int  // of the request in buf
+	filled  bool // the last read had too little room
 
 	// Of a request that has arrived in part. Offsets count from start.
 	at      int // how far it is parsed
@@ -50,7 +51,9 @@ func (p *parser) space() []byte {
 		size *= 2
 	}
 	if size != cap(p.buf) {
-		p.buf = append(make([]byte, 0, size), rest...)
+		old := p.buf
+		p.buf = append(p.buffers.Get(size), rest...)
+		p.buffers.Put(old)
 	} else if p.start > 0 {
 		p.buf = append(p.buf[:0], rest...)
 	}

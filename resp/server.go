@@ -31,6 +31,7 @@ type Server struct {
 	limits   limits
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
+	buffers  command.Buffers
 	notifier notifier
 	tracker  tracker
 	config   config

@@ -206,3 +206,17 @@ func BenchmarkNewAndClose(b *testing.B) {
 		require.NoError(b, cachetest.Must(New(cache, Options{})).Close())
 	}
 }
+
+func TestClientsThatShareLargeBuffersGetTheirOwnBytes(t *testing.T) {
+	r := newRig(t, seawall.Options{}, Options{})
+	peers := []*peer{r.listen()(), r.pipe(), r.pipe()}
+	for _, size := range []int{70_000, 300_000, 100_000, 300_000} {
+		value := func(i int) string { return strings.Repeat(strconv.Itoa(i), size) }
+		for i, p := range peers {
+			p.send("ECHO " + value(i))
+		}
+		for i, p := range peers {
+			p.expect("$" + strconv.Itoa(size) + " " + value(i))
+		}
+	}
+}

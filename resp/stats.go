@@ -3,6 +3,7 @@ package resp
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -77,38 +78,75 @@ func (s *stats) reset() {
 
 func (s *Server) uptime() time.Duration { return time.Since(s.started) }
 
-// A streak is a client's latest calls of one command, which are not in the server's counters yet. They are added when
-// the command changes and before any reply is sent, so a pipeline seldom reads the clock or writes shared memory.
+// A streak is a client's latest calls, which are not in the server's counters yet. They are added before any reply is
+// sent, so a pipeline seldom writes shared memory, and reads the clock only when the command changes.
 type streak struct {
-	command *command.Command
-	calls   int64
+	tallies [8]tally
+	used    int
+	current *tally // nil if none is used
 	since   time.Duration
 }
 
-func (c *conn) beginCall(cmd *command.Command) {
-	// The commands that report or reset the counters have WholeKeyspace, and must find them up to date.
-	if cmd != c.streak.command || cmd.Flags&command.WholeKeyspace != 0 {
-		c.settle()
-		c.streak.command = cmd
-		c.lastCommand.Store(cmd)
-	}
+type tally struct {
+	command *command.Command
+	calls   int64
+	elapsed time.Duration
 }
 
-func (c *conn) endCall(cmd *command.Command) {
-	c.beginCall(cmd) // EXEC has run others meanwhile
-	c.streak.calls++
+func (c *conn) beginCall(cmd *command.Command) {
+	// The commands that report or reset the counters have these flags, and must find them up to date.
+	if cmd.Flags&(command.WholeKeyspace|command.Fast) == command.WholeKeyspace && !controlsTransaction(cmd) {
+		c.settle()
+	}
+	c.tallyFor(cmd)
+}
+
+func (c *conn) tallyFor(cmd *command.Command) *tally {
+	if t := c.streak.current; t != nil && t.command == cmd {
+		return t
+	}
+	return c.switchTally(cmd)
+}
+
+func (c *conn) switchTally(cmd *command.Command) *tally {
+	s := &c.streak
+	if s.used == len(s.tallies) {
+		c.settle()
+	}
+	c.chargeTime()
+	i := slices.IndexFunc(s.tallies[:s.used], func(t tally) bool { return t.command == cmd })
+	if i < 0 {
+		i, s.tallies[s.used] = s.used, tally{command: cmd}
+		s.used++
+	}
+	s.current = &s.tallies[i]
+	c.lastCommand.Store(cmd)
+	return s.current
+}
+
+// chargeTime gives the current command the time since the last charge.
+func (c *conn) chargeTime() {
+	if s := &c.streak; s.current != nil && s.current.calls > 0 {
+		now := c.server.uptime()
+		s.current.elapsed += now - s.since
+		s.since = now
+	}
 }
 
 // settle shows the other goroutines what the client has done.
 func (c *conn) settle() {
-	if c.streak.calls == 0 {
+	s := &c.streak
+	if s.used == 0 {
 		return
 	}
-	now, counters := c.server.uptime(), &c.server.stats.commands[c.streak.command.Index()]
-	counters.calls.Add(c.streak.calls)
-	counters.nanos.Add(int64(now - c.streak.since))
-	c.streak.calls, c.streak.since = 0, now
-	c.lastActive.Store(int64(now))
+	c.chargeTime()
+	for _, t := range s.tallies[:s.used] {
+		counters := &c.server.stats.commands[t.command.Index()]
+		counters.calls.Add(t.calls)
+		counters.nanos.Add(int64(t.elapsed))
+	}
+	s.used, s.current = 0, nil
+	c.lastActive.Store(int64(s.since))
 	c.db.Store(int32(keyspace.Handle(c.call.DB).DB()))
 }
 

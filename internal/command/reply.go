@@ -14,15 +14,21 @@ type Reply struct {
 	// can ask for one large value any number of times.
 	Limit    int
 	Overflow bool
+	Buffers  *Buffers // where a large Buf comes from, and where it goes when it is outgrown
 }
 
-func (r *Reply) header(kind byte, n int64) {
-	if uint64(n) < 10 {
-		r.Buf = append(r.Buf, kind, '0'+byte(n), '\r', '\n')
-		return
+// appendHeader appends a line such as "$12\r\n".
+func appendHeader(buf []byte, kind byte, n int64) []byte {
+	switch u := uint64(n); {
+	case u < 10:
+		return append(buf, kind, '0'+byte(u), '\r', '\n')
+	case u < 100:
+		return append(buf, kind, '0'+byte(u)/10, '0'+byte(u)%10, '\r', '\n')
 	}
-	r.Buf = append(strconv.AppendInt(append(r.Buf, kind), n, 10), '\r', '\n')
+	return append(strconv.AppendInt(append(buf, kind), n, 10), '\r', '\n')
 }
+
+func (r *Reply) header(kind byte, n int64) { r.Buf = appendHeader(r.Buf, kind, n) }
 
 func (r *Reply) line(s string) { r.Buf = append(append(r.Buf, s...), '\r', '\n') }
 
@@ -75,8 +81,21 @@ func (r *Reply) Bulk(s string) {
 		r.Overflow = true
 		return
 	}
-	r.header('$', int64(len(s)))
-	r.line(s)
+	const framing = len("$\r\n\r\n") + num.MaxIntLen
+	if cap(r.Buf)-len(r.Buf) < len(s)+framing {
+		r.grow(len(s) + framing)
+	}
+	// There is room, so only the length changes. Storing the pointer too would cost a write barrier.
+	buf := append(append(appendHeader(r.Buf, '$', int64(len(s))), s...), '\r', '\n')
+	r.Buf = r.Buf[:len(buf)]
+}
+
+// grow makes room for n more bytes.
+func (r *Reply) grow(n int) {
+	const doubled = 16 << 20 // beyond which less is wasted
+	old := r.Buf
+	r.Buf = append(r.Buffers.Get(len(old)+max(n, min(len(old), doubled), len(old)/4)), old...)
+	r.Buffers.Put(old)
 }
 
 // Null writes the absence of a string.
