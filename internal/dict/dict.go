@@ -3,7 +3,6 @@ package dict
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math"
 	"unsafe"
 
@@ -13,10 +12,10 @@ import (
 )
 
 // One seed serves the process, so that a cursor stays good when its collection is replaced by a copy.
-var seed = maphash.MakeSeed()
+var seed = table.NewSeed()
 
 // Hash returns the hash of a name.
-func Hash(name string) uint64 { return maphash.String(seed, name) }
+func Hash(name string) uint64 { return seed.String(name) }
 
 // A block is the first byte of one allocation without pointers:
 //
@@ -114,7 +113,7 @@ func (d *Dict) Size() int64 {
 }
 
 func (d *Dict) find(hash uint64, name string) (b *block, value string) {
-	if b = d.table.Find(hash, nil); b == nil {
+	if b = d.table.First(hash); b == nil {
 		return nil, ""
 	}
 	if found, value := b.pair(); found == name {

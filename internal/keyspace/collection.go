@@ -90,8 +90,9 @@ func (b *box) charge(sh *store.Shard, size int64) {
 }
 
 func hastenParts(sh *store.Shard, hash uint64, e *store.Header) {
-	if due := partsDue(e); due != store.Never {
-		sh.Hasten(hash, e, due)
+	b := boxOf(e)
+	if b.noteDue(); b.due != store.Never {
+		sh.Hasten(hash, e, b.due)
 	}
 }
 

@@ -46,6 +46,7 @@ type box struct {
 	key   string
 	value cell.Large
 	size  int64 // as last charged
+	due   int64 // see partsDue; as of the last edit
 }
 
 func shapeOf(e *store.Header) uint32 { return atomic.LoadUint32(&e.Shape) }
@@ -74,9 +75,9 @@ func claim(e *store.Header) bool {
 
 func release(e *store.Header) { atomic.StoreUint32(&e.Shape, shapeOf(e)&^formMask|draft) }
 
-// bytesOf returns the bytes of an inline string, for whoever may overwrite them.
-func bytesOf(e *store.Header) []byte {
-	s := stringOf(e, keyOf(e))
+// bytesOf returns the bytes of an inline string with this key, for whoever may overwrite them.
+func bytesOf(e *store.Header, key string) []byte {
+	s := stringOf(e, key)
 	return unsafe.Slice(unsafe.StringData(s), len(s))
 }
 
@@ -100,6 +101,7 @@ func newBox(key string, value cell.Large, deadline int64) *store.Header {
 	b := &box{key: strings.Clone(key), value: value, size: boxSize(key) + value.Size()}
 	b.Shape = boxedShape | uint32(value.Kind())
 	b.InitDeadline(deadline)
+	b.noteDue()
 	return &b.Header
 }
 
@@ -154,6 +156,12 @@ func keyOf(e *store.Header) string {
 	return unusualKeyOf(e)
 }
 
+// hasShortKey is keyOf(e) == key for the usual inline entry, and false for any other. It is small enough to be inlined.
+func hasShortKey(e *store.Header, key string) bool {
+	n := int(shapeOf(e) >> keyShift & longKey)
+	return uint(n-1) < longKey-1 && unsafe.String(byteAt(e, headerSize), n) == key
+}
+
 func unusualKeyOf(e *store.Header) string {
 	switch {
 	case isBoxed(e):
@@ -185,13 +193,17 @@ func holds(e *store.Header, list packed.List) bool {
 
 // sizeOf returns the bytes charged for an entry, which may be nil.
 func sizeOf(e *store.Header) int64 {
-	switch {
-	case e == nil:
+	if e == nil {
 		return 0
-	case isBoxed(e):
-		return boxOf(e).size
 	}
-	return int64(heap.Round(prefixSize(keyOf(e)) + int(shapeOf(e)&maxPayload)))
+	shape := shapeOf(e)
+	prefix := headerSize + int(shape>>keyShift&longKey)
+	if shape >= boxedShape {
+		return boxOf(e).size
+	} else if prefix == headerSize+longKey {
+		prefix = prefixSize(unusualKeyOf(e))
+	}
+	return int64(heap.Round(prefix + int(shape&maxPayload)))
 }
 
 // partsOf returns the entry's value if parts of it can expire on their own, or nil.
@@ -205,8 +217,16 @@ func partsOf(e *store.Header) cell.Expiring {
 
 // partsDue returns a time before which no part of the entry expires on its own.
 func partsDue(e *store.Header) int64 {
-	if parts := partsOf(e); parts != nil {
-		return parts.Due()
+	if isBoxed(e) {
+		return boxOf(e).due
 	}
 	return store.Never
+}
+
+func (b *box) noteDue() {
+	if parts := partsOf(&b.Header); parts != nil {
+		b.due = parts.Due()
+	} else {
+		b.due = store.Never
+	}
 }

@@ -21,9 +21,10 @@ func (*layout) Encode(buf []byte, e *store.Header) []byte {
 		r.Value = stringOf(e, r.Key)
 	case isBoxed(e):
 		r.Op = record.Large
-		buf = record.Append(buf, &r)
+		// The shard is locked meanwhile, and append's small steps would take most of the time for a huge value.
+		buf = record.Append(reserve(buf, int(boxOf(e).value.Size())), &r)
 		for c := range boxOf(e).value.Dump {
-			buf = record.Append(buf, &record.Record{Op: record.Edit, Change: c})
+			buf = record.Append(reserve(buf, len(c.A)+len(c.B)+record.MaxEditOverhead), &record.Record{Op: record.Edit, Change: c})
 		}
 		return buf
 	default:
@@ -31,6 +32,14 @@ func (*layout) Encode(buf []byte, e *store.Header) []byte {
 		r.Op, r.Value = record.Packed, list.Bytes()
 	}
 	return record.Append(buf, &r)
+}
+
+// reserve makes room for n more bytes, by doubling at least. Unlike slices.Grow it does not write to fresh memory.
+func reserve(buf []byte, n int) []byte {
+	if n <= cap(buf)-len(buf) {
+		return buf
+	}
+	return append(make([]byte, 0, max(2*cap(buf), len(buf)+n)), buf...)
 }
 
 func (ks *Keyspace) journaled() bool { return ks.space.Journal() != nil }

@@ -1,8 +1,6 @@
 package keyspace
 
 import (
-	"math/rand/v2"
-
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/record"
@@ -52,7 +50,7 @@ func (k *Key) Open(h Handle, name string, access Access) error {
 	var sampled bool
 	switch {
 	case access != Read:
-		sampled = hot.Drawn(rand.Uint32())
+		sampled = hot.Sampled(k.shard.CountUse())
 	case k.entry != nil:
 		sampled = hot.Sampled(h.ks.space.Hits.Inc())
 	default:
@@ -89,7 +87,7 @@ func (k *Key) lock(h Handle) (err error) {
 	case k.passed(e.Deadline()):
 		k.shard.Expire(k.hash, e)
 		k.entry = nil
-	case isBoxed(e) && k.passed(partsDue(e)) && !k.ks.expireParts(k.shard, k.hash, e, k.Now()):
+	case k.passed(partsDue(e)) && !k.ks.expireParts(k.shard, k.hash, e, k.Now()):
 		k.entry = nil
 	}
 	k.absent = k.entry == nil

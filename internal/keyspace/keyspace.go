@@ -6,7 +6,6 @@
 package keyspace
 
 import (
-	"hash/maphash"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,13 +15,14 @@ import (
 	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/internal/table"
 )
 
 // Keyspace is the namespace of Redis-style keys.
 type Keyspace struct {
 	store *store.Store
 	space *store.Space
-	seed  maphash.Seed
+	seed  table.Seed
 	pins  []string
 	txs   sync.Pool
 
@@ -70,7 +70,7 @@ func New(s *store.Store, config Config) (Handle, error) {
 }
 
 func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, error) {
-	ks := &Keyspace{store: s, family: f, db: db, seed: maphash.MakeSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
+	ks := &Keyspace{store: s, family: f, db: db, seed: table.NewSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
 	space := store.SpaceConfig{Kind: store.KeyspaceKind, Name: config.Label, Label: config.Label, Tallied: true}
 	if config.Internal {
 		ks.pins, space.OneShard = []string{""}, true
@@ -107,10 +107,10 @@ func (h Handle) Broker() (*pubsub.Broker, error) {
 	return h.ks.broker, nil
 }
 
-func (ks *Keyspace) hash(key string) uint64 { return maphash.String(ks.seed, key) }
+func (ks *Keyspace) hash(key string) uint64 { return ks.seed.String(key) }
 
 func find(sh *store.Shard, hash uint64, key string) *store.Header {
-	if e := sh.Find(hash, nil); e == nil || keyOf(e) == key {
+	if e := sh.First(hash); e == nil || hasShortKey(e, key) || isBoxed(e) && boxOf(e).key == key {
 		return e
 	}
 	return sh.Find(hash, func(e *store.Header) bool { return keyOf(e) == key })

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 
 	"github.com/seawall/seawall/internal/blob"
 	"github.com/seawall/seawall/internal/cell"
@@ -35,16 +34,12 @@ var errNoSuchValue = errors.New("the key does not hold what the record changes")
 // Replay makes the changes of one payload's records, with no expiry, eviction or limit, in a store that is paused.
 // Several can run at once if they change different keys. Done must follow.
 type Replay struct {
+	// Bulk, unless it is nil, takes the small entries. No other record may then be about their keys, as in a snapshot.
+	Bulk *Bulk
+
 	selected Key // locked, if its entry is not nil
-
-	// Small entries wait here to be stored shard by shard, so that their cache misses overlap.
-	into    *Keyspace
-	pending []hashed
-}
-
-type hashed struct {
-	hash  uint64
-	entry *store.Header
+	into     *Keyspace
+	pending  []hashed // for Bulk
 }
 
 // Apply makes the change of a record other than Space. It keeps none of its strings.
@@ -55,8 +50,8 @@ func (p *Replay) Apply(h Handle, r *record.Record) error {
 		}
 		return boxOf(p.selected.entry).value.Apply(r.Change)
 	}
-	if p.deselect(); h.ks != p.into || r.Op != record.String && r.Op != record.Packed {
-		p.store()
+	if p.deselect(); h.ks != p.into {
+		p.Done()
 		p.into = h.ks
 	}
 	if err := p.apply(h, r); err != nil {
@@ -68,53 +63,10 @@ func (p *Replay) Apply(h Handle, r *record.Record) error {
 // Done finishes the changes that were applied.
 func (p *Replay) Done() {
 	p.deselect()
-	p.store()
-}
-
-// store stores the pending entries.
-func (p *Replay) store() {
-	const ahead = 8
-	if len(p.pending) == 0 {
-		return
+	if len(p.pending) > 0 {
+		p.Bulk.add(p.into.space, p.pending)
+		p.pending = p.pending[:0]
 	}
-	space := p.into.space
-	if len(p.pending) > space.Shards() {
-		p.pending = byShard(space, p.pending)
-	}
-	for rest := p.pending; len(rest) > 0; {
-		sh := space.Shard(rest[0].hash)
-		if sh.Lock() != nil {
-			break // the cache is closed
-		}
-		for ; len(rest) > 0 && space.Shard(rest[0].hash) == sh; rest = rest[1:] {
-			if len(rest) > ahead {
-				sh.Prefetch(rest[ahead].hash)
-			}
-			next := rest[0]
-			exchange(sh, next.hash, find(sh, next.hash, keyOf(next.entry)), next.entry)
-		}
-		sh.Unlock()
-	}
-	p.pending = p.pending[:0]
-}
-
-// byShard groups entries by shard, keeping their order within each. It begins with any shard, so that replays that run
-// at once do not follow one another from lock to lock.
-func byShard(space *store.Space, entries []hashed) []hashed {
-	first, starts := rand.Uint64(), make([]int, space.Shards()+1)
-	for _, e := range entries {
-		starts[space.Index(e.hash+first)+1]++
-	}
-	for i := range space.Shards() {
-		starts[i+1] += starts[i]
-	}
-	grouped := make([]hashed, len(entries))
-	for _, e := range entries {
-		at := &starts[space.Index(e.hash+first)]
-		grouped[*at] = e
-		*at++
-	}
-	return grouped
 }
 
 // deselect ends the edits of the selected value.
@@ -134,7 +86,7 @@ func (p *Replay) apply(h Handle, r *record.Record) error {
 	if err != nil {
 		return err
 	}
-	if e != nil && r.Op != record.Large {
+	if p.Bulk != nil && e != nil && r.Op != record.Large {
 		p.pending = append(p.pending, hashed{h.ks.hash(r.Key), e})
 		return nil
 	}

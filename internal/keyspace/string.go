@@ -80,7 +80,7 @@ func (k *Key) overwrite(value string, deadline int64) bool {
 	if k.shard.Preserve(k.hash, e); !claim(e) {
 		return false
 	}
-	bytes := bytesOf(e)
+	bytes := bytesOf(e, k.name)
 	if k.undoable() {
 		k.record(step{kind: overwritten, entry: e, was: int64(len(k.tx.overwritten))})
 		k.tx.overwritten = append(k.tx.overwritten, bytes...)
@@ -124,7 +124,7 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 	)
 	k.locate(h, key)
 	k.shard.Prefetch(k.hash)
-	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftOf(k.shard.Find(k.hash, nil), len(value))) {
+	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftOf(k.shard.First(k.hash), len(value))) {
 		e = newInline(key, value, store.Never)
 		k.shard.PrefetchEntry(k.hash)
 	}

@@ -59,7 +59,7 @@ func (tx *Tx) rollBack(to savepoint) {
 		case retimed:
 			sh.SetDeadline(s.hash, s.entry, s.was)
 		case overwritten:
-			copy(bytesOf(s.entry), tx.overwritten[s.was:])
+			copy(bytesOf(s.entry, keyOf(s.entry)), tx.overwritten[s.was:])
 			tx.overwritten = tx.overwritten[:s.was]
 		case edited:
 			b := boxOf(s.entry)

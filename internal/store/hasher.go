@@ -2,20 +2,17 @@ package store
 
 import (
 	"fmt"
-	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
 	"reflect"
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/table"
 )
 
 // A hasher hashes typed keys with a seed of its own.
 type hasher[K comparable] struct {
-	seed maphash.Seed
-	word bool // K is a 64-bit integer, for which two multiplications cost a third of maphash
-	salt salt
+	seed       table.Seed
+	word, text bool // K is a 64-bit integer; a string
 }
 
 func newHasher[K comparable]() (hasher[K], error) {
@@ -24,7 +21,7 @@ func newHasher[K comparable]() (hasher[K], error) {
 		return hasher[K]{}, fmt.Errorf("%w: key type %v: keys are strings, integers, bools, or arrays and structs of them, and %v is not",
 			errs.ErrInvalid, typ, bad)
 	}
-	return hasher[K]{maphash.MakeSeed(), isInteger(typ) && typ.Size() == 8, salt{rand.Uint64(), rand.Uint64()}}, nil
+	return hasher[K]{table.NewSeed(), isInteger(typ) && typ.Size() == 8, typ.Kind() == reflect.String}, nil
 }
 
 func isInteger(typ reflect.Type) bool {
@@ -51,19 +48,11 @@ func unusablePart(typ reflect.Type) reflect.Type {
 
 // Hash returns the key's hash. The table leaves its low 16 bits to choosing shards and stripes.
 func (h *hasher[K]) Hash(key K) uint64 {
-	if unsafe.Sizeof(key) == 8 && h.word {
-		return h.salt.mix(*(*uint64)(unsafe.Pointer(&key)))
+	switch {
+	case unsafe.Sizeof(key) == 8 && h.word:
+		return h.seed.Word(*(*uint64)(unsafe.Pointer(&key)))
+	case unsafe.Sizeof(key) == unsafe.Sizeof("") && h.text:
+		return h.seed.String(*(*string)(unsafe.Pointer(&key)))
 	}
-	return maphash.Comparable(h.seed, key)
-}
-
-type salt [2]uint64
-
-func (s *salt) mix(x uint64) uint64 {
-	return fold(fold(x^s[0], bits.RotateLeft64(x, 32)^s[1]), 0x9e3779b97f4a7c15)
-}
-
-func fold(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	return hi ^ lo
+	return table.Comparable(&h.seed, key)
 }

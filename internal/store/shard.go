@@ -11,7 +11,7 @@ import (
 	"github.com/seawall/seawall/internal/table"
 )
 
-// Shard is a part of a space with a lock of its own. All methods but Find, Sequence and those that lock it need the lock.
+// Shard is a part of a space with a lock of its own. All methods but First, Find, Sequence and those that lock it need the lock.
 type Shard struct {
 	// The first cache line, which reaches into the table, is all that lock-free readers load. The second is all that
 	// an overwrite changes. That holds whether or not the allocator puts its 8-byte header before an array of shards.
@@ -21,6 +21,7 @@ type Shard struct {
 
 	mu        sync.Mutex
 	dirty     bool   // the accounts differ from what was published
+	uses      uint16 // see CountUse
 	changes   uint32 // see CountChange
 	entries   Usage
 	evictions int64
@@ -53,6 +54,9 @@ func (sh *Shard) reset() {
 	sh.due.Store(Never)
 }
 
+// First is table.Table.First. Like Find, it needs no lock.
+func (sh *Shard) First(hash uint64) *Header { return sh.table.First(hash) }
+
 // Find is table.Table.Find. It needs no lock, and returns expired entries too.
 func (sh *Shard) Find(hash uint64, match func(*Header) bool) *Header {
 	return sh.table.Find(hash, match)
@@ -67,7 +71,7 @@ func (sh *Shard) Prefetch(hash uint64) {
 
 // PrefetchEntry follows Prefetch, some work later, with the entry to be replaced or else what an insert changes.
 func (sh *Shard) PrefetchEntry(hash uint64) {
-	if old := sh.Find(hash, nil); old != nil {
+	if old := sh.First(hash); old != nil {
 		prefetch.Write(unsafe.Pointer(old))
 	} else {
 		prefetch.Write(unsafe.Pointer(&sh.queued))
@@ -138,6 +142,12 @@ func (sh *Shard) countTimed(old, deadline int64) {
 	} else if old != Never && deadline == Never {
 		sh.timed--
 	}
+}
+
+// CountUse returns the next of a run of numbers, by which uses can be sampled.
+func (sh *Shard) CountUse() int64 {
+	sh.uses++
+	return int64(sh.uses)
 }
 
 // CountChange adds one to [Stats.Changes].

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"hash/maphash"
 	"sync"
 	"time"
 	"unsafe"
@@ -108,7 +107,7 @@ func (l typedLayout[K, V]) Lost(_ *Shard, h *Header, how EventType, reason strin
 // Find returns the key's entry, even an expired one, or nil. It takes no lock.
 func (t *Table[K, V]) Find(hash uint64, key K) *Entry[K, V] {
 	sh := t.space.Shard(hash)
-	if e := entryOf[K, V](sh.Find(hash, nil)); e == nil || e.Key == key {
+	if e := entryOf[K, V](sh.First(hash)); e == nil || e.Key == key {
 		return e
 	}
 	return entryOf[K, V](sh.Find(hash, func(h *Header) bool { return entryOf[K, V](h).Key == key }))
@@ -117,11 +116,11 @@ func (t *Table[K, V]) Find(hash uint64, key K) *Entry[K, V] {
 // Lookup is Hash and Find in one call, for the paths where a call's cost shows.
 func (t *Table[K, V]) Lookup(key K) (hash uint64, e *Entry[K, V]) {
 	if unsafe.Sizeof(key) == 8 && t.word {
-		hash = t.salt.mix(*(*uint64)(unsafe.Pointer(&key)))
+		hash = t.seed.Word(*(*uint64)(unsafe.Pointer(&key)))
 	} else {
-		hash = maphash.Comparable(t.seed, key)
+		hash = t.Hash(key)
 	}
-	if e = entryOf[K, V](t.space.Shard(hash).Find(hash, nil)); e != nil && e.Key != key {
+	if e = entryOf[K, V](t.space.Shard(hash).First(hash)); e != nil && e.Key != key {
 		e = t.Find(hash, key)
 	}
 	return hash, e

@@ -36,7 +36,7 @@ type Traits[E any] interface {
 	Due(e *E) int64
 }
 
-// Table holds pointers to entries. Only Find may run beside another call.
+// Table holds pointers to entries. Only First and Find may run beside another call.
 type Table[E any] struct {
 	dir    atomic.Pointer[directory[E]] // nil while nothing was inserted
 	traits Traits[E]
@@ -69,8 +69,27 @@ func (t *Table[E]) Len() int { return t.len }
 // Bytes returns the heap that the table holds, without its entries.
 func (t *Table[E]) Bytes() int64 { return t.bytes }
 
-// Find returns the first entry that may have this hash and that match accepts, or nil. A nil match accepts any entry:
-// hot paths ask for that one, compare its key inline, and pass a function only when it was the wrong one.
+// First returns the first entry that may have this hash, or nil. Hot paths compare its key inline, and call Find only
+// when it was the wrong one.
+func (t *Table[E]) First(hash uint64) *E {
+	d := t.dir.Load()
+	if d == nil {
+		return nil
+	}
+	s := d.segments[d.index(hash)].Load()
+	b := &s.buckets[s.home(hash)]
+	tags := b.tags.Load()
+	if m := matching(tags, hash); m != 0 {
+		if e := b.slots[bits.TrailingZeros64(m)/8].Load(); e != nil {
+			return e
+		}
+	} else if tags < passedOne {
+		return nil
+	}
+	return t.Find(hash, nil)
+}
+
+// Find returns the first entry that may have this hash and that match accepts, or nil. A nil match accepts any.
 func (t *Table[E]) Find(hash uint64, match func(*E) bool) *E {
 	d := t.dir.Load()
 	if d == nil {

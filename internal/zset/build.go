@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/packed"
 )
 
@@ -35,7 +36,7 @@ func Fill[P ~Pair](c *cell.Cell, pairs []P) {
 	l.members.Presize(len(pairs))
 	for _, pair := range pairs {
 		p := Pair(pair)
-		l.add(l.hash(p.Member), p.Member, p.Score)
+		l.add(dict.Hash(p.Member), p.Member, p.Score)
 	}
 	c.Large = l
 }

@@ -1,13 +1,13 @@
 package zset
 
 import (
-	"hash/maphash"
 	"math"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/change"
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/heap"
 	"github.com/seawall/seawall/internal/table"
 )
@@ -21,28 +21,25 @@ const (
 type large struct {
 	members    table.Table[entry]
 	order      tree
-	seed       maphash.Seed
 	entryBytes int64
 }
 
 func newLarge() *large {
-	l := &large{seed: maphash.MakeSeed()}
+	l := new(large)
 	l.members.Init(l)
 	l.order.init()
 	return l
 }
 
-func (l *large) hash(member string) uint64 { return maphash.String(l.seed, member) }
-
 // Hash implements table.Traits.
-func (l *large) Hash(e *entry) uint64 { return l.hash(e.member()) }
+func (l *large) Hash(e *entry) uint64 { return dict.Hash(e.member()) }
 
 // Due implements table.Traits.
 func (*large) Due(*entry) int64 { return due.Never }
 
 func (l *large) find(member string) Slot {
-	hash := l.hash(member)
-	e := l.members.Find(hash, nil)
+	hash := dict.Hash(member)
+	e := l.members.First(hash)
 	if e != nil && e.member() != member {
 		e = l.members.Find(hash, func(e *entry) bool { return e.member() == member })
 	}

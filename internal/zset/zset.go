@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
 )
 
 // Overhead is about how many bytes a member of a large set takes beyond its own.
@@ -97,7 +98,7 @@ func (z ZSet) Expect(n int) {
 func (z ZSet) enlarge() {
 	l := newLarge()
 	for member, score := range z.All {
-		l.add(l.hash(member), member, score)
+		l.add(dict.Hash(member), member, score)
 	}
 	z.cell.Large = l
 }
