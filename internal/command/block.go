@@ -5,8 +5,10 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/num"
@@ -29,6 +31,9 @@ const errTimeoutRange Error = "ERR timeout is out of range"
 
 // timeout reads a number of seconds, which may have a fraction. 0 is for ever.
 func (c *Call) timeout(arg string) time.Duration {
+	if seconds, err := num.ParseInt(arg); err == nil && seconds == int64(int32(seconds)) {
+		return c.checkTimeout(1000 * seconds) // without arithmetic on long floats
+	}
 	millis, err := num.CeilMillis(arg)
 	if errors.Is(err, errs.ErrOverflow) {
 		c.fail(errTimeoutRange)
@@ -62,38 +67,66 @@ func (c *Call) block(timeout time.Duration, try func() error, wait func(context.
 	if w == nil {
 		return try()
 	}
-	ctx, cancel := context.WithCancelCause(w.Context)
-	defer cancel(nil)
-	if timeout > 0 {
-		defer keyspace.Handle(c.DB).Store().Clock().AfterFunc(timeout, func() { cancel(errs.ErrNotFound) }).Stop()
-	}
-	err := wait(&sleepContext{Context: ctx, beforeSleep: w.BeforeWait, probe: w.Probe}, w.Blocking)
+	ctx := &sleepContext{Context: w.Context, waiter: w, timeout: timeout, clock: keyspace.Handle(c.DB).Store().Clock()}
+	defer ctx.stop()
+	err := wait(ctx, w.Blocking)
 	c.start = len(c.Reply.Buf)
-	if err != nil && errors.Is(err, ctx.Err()) {
-		return context.Cause(ctx)
+	if err != nil && errors.Is(err, ctx.current().Err()) {
+		return context.Cause(ctx.current())
 	}
 	return err
 }
 
 // A sleepContext tells when a blocking call is about to sleep, which is the first time that it asks for Done. Trying
-// the command first to find that out would let it overtake earlier waiters.
+// the command first to find that out would let it overtake earlier waiters. Only a call that sleeps gets a timer.
 type sleepContext struct {
 	context.Context
-	beforeSleep func()
-	probe       func()
-	once        sync.Once
+	waiter  *Waiter
+	timeout time.Duration
+	clock   expire.Clock
+	once    sync.Once
+	alarm   atomic.Pointer[alarm]
+}
+
+// An alarm is a context that its timer ends.
+type alarm struct {
+	context.Context
+	cancel context.CancelCauseFunc
+	timer  expire.Timer
+}
+
+func (s *sleepContext) current() context.Context {
+	if a := s.alarm.Load(); a != nil {
+		return a
+	}
+	return s.Context
+}
+
+func (s *sleepContext) beginSleep() {
+	if s.timeout > 0 {
+		ctx, cancel := context.WithCancelCause(s.Context)
+		s.alarm.Store(&alarm{ctx, cancel, s.clock.AfterFunc(s.timeout, func() { cancel(errs.ErrNotFound) })})
+	}
+	if s.waiter.BeforeWait != nil {
+		s.waiter.BeforeWait()
+	}
+}
+
+func (s *sleepContext) stop() {
+	if a := s.alarm.Load(); a != nil {
+		a.timer.Stop()
+		a.cancel(nil)
+	}
 }
 
 func (s *sleepContext) Done() <-chan struct{} {
-	if s.beforeSleep != nil {
-		s.once.Do(s.beforeSleep)
-	}
-	return s.Context.Done()
+	s.once.Do(s.beginSleep)
+	return s.current().Done()
 }
 
 func (s *sleepContext) Err() error {
-	if s.probe != nil {
-		s.probe()
+	if s.waiter.Probe != nil {
+		s.waiter.Probe()
 	}
-	return s.Context.Err()
+	return s.current().Err()
 }
