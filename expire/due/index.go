@@ -2,7 +2,10 @@
 // milliseconds. It is for Seawall's own store, and may change in any release.
 package due
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Never is the deadline of what does not expire.
 const Never int64 = math.MaxInt64
@@ -55,6 +58,9 @@ func (x *Index) Visit(now int64, limit int, look func(group int) int64) {
 		x.next = min(x.next, due)
 	}
 }
+
+// Clone returns a copy.
+func (x *Index) Clone() Index { return Index{slices.Clone(x.groups), x.next} }
 
 // Bytes returns the heap that the index holds.
 func (x *Index) Bytes() int64 { return 8 * int64(len(x.groups)) }

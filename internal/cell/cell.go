@@ -68,8 +68,19 @@ type Expiring interface {
 	Expire(rec *change.Recorder, now int64) bool
 }
 
-// Clone returns a copy that shares nothing that changes.
+// Cloner is a Large that can copy itself faster than Rebuild does.
+type Cloner interface{ Clone() Large }
+
+// Clone returns a copy that shares nothing that changes. It may mark parts of v as shared, so it needs v's lock.
 func Clone(v Large) Large {
+	if c, ok := v.(Cloner); ok {
+		return c.Clone()
+	}
+	return Rebuild(v)
+}
+
+// Rebuild returns a copy made from a dump.
+func Rebuild(v Large) Large {
 	clone := v.Blank()
 	for c := range v.Dump {
 		if err := clone.Apply(c); err != nil {

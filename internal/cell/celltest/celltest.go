@@ -15,16 +15,16 @@ import (
 )
 
 // Check makes rounds of random edits of v, and checks after each that their inverses undo them, that their journal
-// repeats them, that a dump rebuilds the value, and that distorted changes do not break it. state describes all that a
-// user could see of a value, and fails the test if its invariants do not hold.
+// repeats them, that a clone is independent, that a dump rebuilds the value, and that distorted changes do not break it.
+// state describes all that a user could see of a value, and fails the test if its invariants do not hold.
 func Check[V cell.Large, S any](t *testing.T, v V, rounds int, edit func(*rand.Rand, V, *change.Recorder), state func(V) S) {
 	t.Helper()
-	clone := func(v V) V {
-		c, _ := cell.Clone(v).(V)
+	copyBy := func(method func(cell.Large) cell.Large, v V) V {
+		c, _ := method(v).(V)
 		return c
 	}
 	r := rand.New(rand.NewPCG(1, 2))
-	replica := clone(v)
+	replica := copyBy(cell.Clone, v)
 	for round := range rounds {
 		var journal []change.Change
 		rec := change.Recorder{Journal: func(c change.Change) {
@@ -34,6 +34,9 @@ func Check[V cell.Large, S any](t *testing.T, v V, rounds int, edit func(*rand.R
 		before := state(v)
 		for range 1 + r.IntN(8) {
 			edit(r, v, &rec)
+		}
+		if round%8 == 1 {
+			require.Equal(t, before, state(replica), "round %d, after editing the original of a clone", round)
 		}
 		if r.IntN(3) == 0 {
 			for _, c := range slices.Backward(rec.Inverses) {
@@ -47,12 +50,14 @@ func Check[V cell.Large, S any](t *testing.T, v V, rounds int, edit func(*rand.R
 		}
 		require.Equal(t, state(v), state(replica), "round %d, after replaying", round)
 		if round%8 == 0 {
-			victim := clone(v)
+			replica = copyBy(cell.Clone, v) // the next rounds edit both, each at its own time
+			require.Equal(t, state(v), state(replica), "round %d, cloned", round)
+			victim := copyBy(cell.Rebuild, v)
 			require.Equal(t, state(v), state(victim), "round %d, from a dump", round)
 			for _, c := range append(journal, rec.Inverses...) {
 				_ = victim.Apply(distort(r, c))
 			}
-			state(clone(victim))
+			state(copyBy(cell.Rebuild, victim))
 		}
 	}
 }
