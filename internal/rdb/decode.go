@@ -13,7 +13,16 @@ import (
 	"github.com/seawall/seawall/internal/zset"
 )
 
-const repeated = "a member or field comes twice"
+// distinct returns a function that reads the next member or field, and fails if it came before.
+func (r *reader) distinct(in elements) func() string {
+	seen := make(map[string]struct{}, in.about)
+	return func() string {
+		name, before := in.next(), len(seen)
+		seen[name] = struct{}{}
+		r.check(len(seen) > before, "a member or field comes twice")
+		return name
+	}
+}
 
 func (r *reader) value() (v Value) {
 	switch form := r.byte(); form {
@@ -48,15 +57,21 @@ func (r *reader) value() (v Value) {
 	case typeStream1, typeStream2, typeStream3, typeStream4, typeStream5:
 		v = r.stream(form)
 	default:
-		r.check(false, fmt.Sprintf("type %d is not supported", form))
+		r.fail(fmt.Sprintf("type %d is not supported", form))
 	}
 	r.check(!v.Cell.Empty(), "the collection is empty")
 	return v
 }
 
 func (v *Value) push(in elements) {
-	for v.Kind = cell.List; in.more(); {
-		list.Of(&v.Cell).Push(list.Right, in.next())
+	v.Kind = cell.List
+	batch := make([]string, 0, 512)
+	for more := in.more(); more; {
+		batch = append(batch, in.next())
+		if more = in.more(); !more || len(batch) == cap(batch) {
+			list.Of(&v.Cell).Push(list.Right, batch...)
+			batch = batch[:0]
+		}
 	}
 }
 
@@ -73,20 +88,26 @@ func (r *reader) quicklist(v *Value) {
 }
 
 func (r *reader) set(in elements) Value {
-	v := Value{Kind: cell.Set}
-	for in.more() {
-		r.check(set.Of(&v.Cell).Add(in.next()), repeated)
+	members := make([]string, 0, in.about)
+	for member := r.distinct(in); in.more(); {
+		members = append(members, member())
 	}
-	return v
+	if !r.ok() {
+		return Value{}
+	}
+	return Value{Kind: cell.Set, Cell: *set.Build(members)}
 }
 
 func (r *reader) zset(in elements, scoreIn func(elements) float64) Value {
 	v := Value{Kind: cell.SortedSet}
-	for z := zset.Of(&v.Cell); in.more(); {
-		member, score := in.next(), scoreIn(in)
-		if slot := z.Find(member); r.check(!slot.Found, repeated) && r.check(!math.IsNaN(score), "a score is NaN") {
-			z.Put(slot, member, score)
-		}
+	pairs := make([]zset.Pair, 0, in.about)
+	for member := r.distinct(in); in.more(); {
+		pair := zset.Pair{Member: member(), Score: scoreIn(in)}
+		r.check(!math.IsNaN(pair.Score), "a score is NaN")
+		pairs = append(pairs, pair)
+	}
+	if r.ok() {
+		zset.Fill(&v.Cell, zset.Sorted(pairs))
 	}
 	return v
 }
@@ -130,20 +151,30 @@ func (r *reader) hash(form uint64) Value {
 		r.check(form != typeValkeyHashTTLs || r.version == versionValkey, "the hash is from a release candidate of Redis 7.4")
 		in = r.plain()
 	}
-	v := Value{Kind: cell.Hash}
-	for in.more() {
+	pairs, deadlines := make([]string, 0, 2*in.about), map[string]int64{}
+	for next := r.distinct(in); in.more(); {
 		deadline := due.Never
 		if form == typeHashTTLs {
 			deadline = r.fieldDeadline(r.count(), 0, earliest-1)
 		}
-		field, value := in.next(), in.next()
+		field := next()
+		pairs = append(pairs, field, in.next())
 		switch form {
 		case typeHashListpackTTLs:
 			deadline = r.fieldDeadline(r.integer(in), 0, 0)
 		case typeValkeyHashTTLs:
 			deadline = r.fieldDeadline(r.signed(8), -1, 0)
 		}
-		r.check(r.ok() && hash.Of(&v.Cell).Set(field, value, deadline), repeated)
+		if deadline != due.Never {
+			deadlines[field] = deadline
+		}
+	}
+	v := Value{Kind: cell.Hash}
+	if r.ok() {
+		hash.Fill(&v.Cell, pairs)
+		for field, deadline := range deadlines {
+			hash.Of(&v.Cell).SetDeadline(field, deadline)
+		}
 	}
 	return v
 }

@@ -68,7 +68,7 @@ func (w *writer) value(v Value) {
 	case cell.Stream:
 		w.stream(stream.Of(&v.Cell))
 	default:
-		*w = append(make(writer, 0, len(v.String)+2*footerSize), typeString)
+		*w = append(*w, typeString)
 		w.string(v.String)
 	}
 }
@@ -88,12 +88,18 @@ func (w *writer) hash(h hash.Hash, mayExpire bool) {
 	}
 	w.length(uint64(h.Len()))
 	for field, value := range h.All {
-		if deadline := h.Deadline(field); deadline != due.Never {
-			w.length(uint64(deadline - earliest + 1))
-		} else if earliest != due.Never {
-			w.length(0)
+		if earliest != due.Never {
+			w.fieldDeadline(h.Deadline(field), earliest)
 		}
 		w.string(field)
 		w.string(value)
+	}
+}
+
+func (w *writer) fieldDeadline(deadline, earliest int64) {
+	if deadline == due.Never {
+		w.length(0)
+	} else {
+		w.length(uint64(deadline - earliest + 1))
 	}
 }

@@ -13,7 +13,7 @@ import (
 //	listpack: size: 4 bytes | count: 2 | (element | its size, to be read backwards)... | 0xff
 //	ziplist:  size: 4 bytes | offset of the last: 4 | count: 2 | (size of the one before | element)... | 0xff
 //
-// Reading forwards needs neither the count nor the elements' sizes.
+// Reading forwards needs neither the count, which is only a hint, nor the elements' sizes.
 const (
 	listpackHeader = 6
 	ziplistHeader  = 10
@@ -31,12 +31,16 @@ const (
 type elements struct {
 	more func() bool
 	next func() string
+	// about is how many there may be. It is not trusted beyond the room that a payload of this size can justify.
+	about int
 }
+
+func (r *reader) plausible(count uint64) int { return int(min(count, uint64(len(r.data)/8))) }
 
 // plain reads a count, and has that many groups of strings. The caller asks for more once for each group.
 func (r *reader) plain() elements {
 	left := r.count()
-	return elements{next: r.string, more: func() bool {
+	return elements{about: r.plausible(uint64(left)), next: r.string, more: func() bool {
 		left--
 		return left >= 0 && r.ok()
 	}}
@@ -50,10 +54,11 @@ func (r *reader) framed(header uint64, element func(*reader) string) elements {
 	in := r.inner()
 	size := uint64(len(in.data))
 	in.check(in.littleEndian(4) == size, "a packed list has the wrong size")
-	in.take(header - 4)
+	in.take(header - 6)
 	return elements{
-		more: func() bool { return in.data != endMark && in.ok() },
-		next: func() string { return element(in) },
+		about: in.plausible(in.littleEndian(2)),
+		more:  func() bool { return in.data != endMark && in.ok() },
+		next:  func() string { return element(in) },
 	}
 }
 

@@ -9,7 +9,6 @@ package rdb
 
 import (
 	"encoding/binary"
-	"hash/crc64"
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/cell"
@@ -21,6 +20,14 @@ type Value struct {
 	Kind   cell.Kind
 	String string
 	Cell   cell.Cell
+}
+
+// size is seldom less than what the value takes in a payload.
+func (v *Value) size() int {
+	if v.Cell.Large != nil && v.Kind != cell.String {
+		return int(v.Cell.Large.Size())
+	}
+	return len(v.String) + v.Cell.Packed.End()
 }
 
 const (
@@ -58,15 +65,9 @@ const (
 	footerSize = 2 + 8
 )
 
-// jones is the table of Redis's polynomial.
-var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
-
-// checksum undoes the inversions that package crc64 makes before and after.
-func checksum(data []byte) uint64 { return ^crc64.Update(^uint64(0), jones, data) }
-
 // Encode returns the payload of a value.
 func Encode(v Value) string {
-	var w writer
+	w := make(writer, 0, v.size()+2*footerSize)
 	w.value(v)
 	if w[0] == typeHashTTLs {
 		return w.seal(versionFieldTTLs)

@@ -41,10 +41,16 @@ func (r *reader) ok() bool { return r.err == nil }
 
 // check fails for this reason unless the condition holds, and reports whether all is still well.
 func (r *reader) check(condition bool, reason string) bool {
-	if !condition && r.ok() {
+	if !condition {
+		r.fail(reason)
+	}
+	return r.err == nil
+}
+
+func (r *reader) fail(reason string) {
+	if r.ok() {
 		r.err = fmt.Errorf("%w: %s", errs.ErrPayload, reason)
 	}
-	return r.ok()
 }
 
 func (r *reader) expand(bytes int64) bool {
@@ -56,13 +62,20 @@ func (r *reader) expand(bytes int64) bool {
 func (r *reader) inner() *reader { return &reader{r.string(), r.decoding} }
 
 func (r *reader) take(n uint64) (s string) {
-	if r.check(n <= uint64(len(r.data)), "it ends too soon") {
+	if n > uint64(len(r.data)) {
+		r.fail("it ends too soon")
+	} else if r.ok() {
 		s, r.data = r.data[:n], r.data[n:]
 	}
 	return s
 }
 
-func (r *reader) byte() uint64 { return r.bigEndian(1) }
+func (r *reader) byte() uint64 {
+	if b := r.take(1); b != "" {
+		return uint64(b[0])
+	}
+	return 0
+}
 
 func (r *reader) bigEndian(size uint64) (n uint64) {
 	for _, b := range []byte(r.take(size)) {

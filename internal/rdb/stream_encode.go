@@ -32,14 +32,16 @@ type node struct {
 }
 
 func (n *node) add(id stream.ID, fields []string) {
-	names := make([]string, len(fields)/2)
-	for i := range names {
-		names[i] = fields[2*i]
-	}
 	if n.count++; n.count == 1 {
-		n.first, n.names = id, names
+		n.first = id
+		for i := 0; i < len(fields); i += 2 {
+			n.names = append(n.names, fields[i])
+		}
 	}
-	l, shares := &n.entries, slices.Equal(names, n.names)
+	l, shares := &n.entries, len(fields) == 2*len(n.names)
+	for i, name := range n.names {
+		shares = shares && name == fields[2*i]
+	}
 	before := l.count
 	if shares {
 		l.int(entryShares)
@@ -49,7 +51,7 @@ func (n *node) add(id stream.ID, fields []string) {
 	l.int(int64(id.Ms - n.first.Ms))
 	l.int(int64(id.Seq - n.first.Seq))
 	if !shares {
-		l.int(int64(len(names)))
+		l.int(int64(len(fields) / 2))
 	}
 	for i, s := range fields {
 		if !shares || i%2 == 1 {
@@ -73,8 +75,8 @@ func (w *writer) node(n *node) {
 	w.listpack(&head, &n.entries)
 }
 
-// encodeNodes returns the nodes of a stream, and how many they are.
-func encodeNodes(s *stream.Stream) (w writer, count int) {
+// nodes writes the nodes of a stream, and returns how many they are.
+func (w *writer) nodes(s *stream.Stream) (count int) {
 	var (
 		n      node
 		fields []string
@@ -89,11 +91,11 @@ func encodeNodes(s *stream.Stream) (w writer, count int) {
 		}
 		if left--; left == 0 || n.count == nodeEntries || size >= nodeBytes {
 			w.node(&n)
-			n, size, count = node{}, 0, count+1
+			n, size, count = node{names: n.names[:0], entries: listpackWriter{data: n.entries.data[:0]}}, 0, count+1
 		}
 		return true
 	})
-	return w, count
+	return count
 }
 
 func (w *writer) id(id stream.ID) {
@@ -106,9 +108,10 @@ func (w *writer) rawID(id stream.ID) {
 }
 
 func (w *writer) stream(s *stream.Stream) {
-	nodes, count := encodeNodes(s)
-	w.begin(typeStream3, count)
-	*w = append(*w, nodes...)
+	start := len(*w)
+	var head writer
+	head.begin(typeStream3, w.nodes(s))
+	*w = slices.Insert(*w, start, head...)
 	w.length(uint64(s.Len()))
 	w.id(s.Marks().Last)
 	w.id(s.First())
