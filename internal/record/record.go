@@ -76,6 +76,9 @@ type Record struct {
 	Change     change.Change
 }
 
+// MaxEditOverhead is the most bytes that an Edit takes beyond its change's strings.
+const MaxEditOverhead = 2 + 4*binary.MaxVarintLen64
+
 // Append adds r to a payload.
 func Append(buf []byte, r *Record) []byte {
 	has := fields[r.Op]

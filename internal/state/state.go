@@ -20,6 +20,7 @@ const MapPrefix = "map:"
 // State is the stored namespaces of one cache.
 type State struct {
 	store *store.Store
+	bulk  *keyspace.Bulk // during Load
 
 	snapshot sync.Mutex // held during a snapshot, and while a stored namespace is opened or closed
 
@@ -64,10 +65,20 @@ func (st *State) Snapshot(cut func() error, emit func(payload []byte) error) err
 	}, emit)
 }
 
+// Load calls read, which applies the payloads of one snapshot. Their effect is whole once Load returns.
+func (st *State) Load(read func() error) error {
+	st.bulk = new(keyspace.Bulk)
+	defer func() { st.bulk = nil }()
+	if err := read(); err != nil {
+		return err
+	}
+	return st.bulk.Store()
+}
+
 // Apply replays a payload into the paused store. Payloads of one snapshot can be applied at once, in any order.
 func (st *State) Apply(payload []byte) (err error) {
 	var (
-		replay keyspace.Replay
+		replay = keyspace.Replay{Bulk: st.bulk}
 		r      record.Record
 		label  string
 		into   keyspace.Handle

@@ -192,8 +192,36 @@ func FuzzApply(f *testing.F) {
 		_ = first.Apply(payload)
 		require.Less(t, allocated()-before, uint64(4<<20+len(payload)<<14))
 		require.NoError(t, first.store.Check())
-		require.NoError(t, first.copyTo(second.Apply))
+		require.NoError(t, second.Load(func() error { return first.copyTo(second.Apply) }))
 		require.NoError(t, second.store.Check())
+		asSnapshot := newReplica(t)
+		require.NoError(t, asSnapshot.Load(func() error { _ = asSnapshot.Apply(payload); return nil }))
+		require.NoError(t, asSnapshot.store.Check())
 		require.ElementsMatch(t, cachetest.Must(first.keys.Keys("*")), cachetest.Must(second.keys.Keys("*")))
 	})
+}
+
+func TestALoadedSnapshotHasEveryKeyOfEveryDatabase(t *testing.T) {
+	source, loaded := newReplica(t), newReplica(t)
+	for _, db := range []int{0, 3} {
+		keys := cachetest.Must(source.keys.Select(db))
+		for i := range 5000 {
+			name := strconv.Itoa(db + i)
+			if i%100 == 0 { // large values are in the tables before the small ones come
+				must(keys.HSet(name, "field", strings.Repeat("x", 200)))
+			} else {
+				must(0, keys.Set(name, name, time.Duration(i%2)*time.Hour))
+			}
+		}
+	}
+	require.NoError(t, loaded.Load(func() error { return source.copyTo(loaded.Apply) }))
+	require.NoError(t, loaded.store.Check())
+	for _, db := range []int{0, 3} {
+		want, got := cachetest.Must(source.keys.Select(db)), cachetest.Must(loaded.keys.Select(db))
+		assert.EqualValues(t, 5000, cachetest.Must(got.DBSize()))
+		for _, key := range cachetest.Must(want.Keys("*")) {
+			require.Equal(t, cachetest.Must(want.Dump(key)), cachetest.Must(got.Dump(key)))
+			require.Equal(t, cachetest.Must(want.TTL(key)), cachetest.Must(got.TTL(key)))
+		}
+	}
 }

@@ -17,6 +17,8 @@ import (
 // fixedState emits the same payloads each time and ignores what it is given.
 type fixedState [][]byte
 
+func (fixedState) Load(read func() error) error { return read() }
+
 func (fixedState) Apply([]byte) error { return nil }
 
 func (s fixedState) Snapshot(cut func() error, emit func([]byte) error) error {

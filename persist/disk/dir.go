@@ -17,6 +17,8 @@ type State interface {
 	// Apply replays a payload, which is valid during the call. A snapshot's payloads may be applied concurrently and in
 	// any order; the log's follow one by one, in order.
 	Apply(payload []byte) error
+	// Load calls read, which applies the payloads of a snapshot. Their effect may be put off until Load returns.
+	Load(read func() error) error
 	// Snapshot calls cut at one instant, with every writer stopped, and then emits the state of that instant while
 	// writers go on. Payloads are best about 256 KiB, and need be valid only during the call.
 	Snapshot(cut func() error, emit func(payload []byte) error) error

@@ -33,6 +33,8 @@ type diary struct {
 	afterCut  func() error
 }
 
+func (*diary) Load(read func() error) error { return read() }
+
 func (d *diary) Apply(payload []byte) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

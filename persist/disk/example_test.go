@@ -17,6 +17,8 @@ type tally struct {
 	sum int
 }
 
+func (*tally) Load(read func() error) error { return read() }
+
 func (t *tally) Apply(payload []byte) error {
 	n, err := strconv.Atoi(string(payload))
 	t.mu.Lock()

@@ -84,6 +84,8 @@ func FuzzSnapshotReader(f *testing.F) {
 // heedless is a State that takes every payload and stays empty.
 type heedless struct{ ledger }
 
+func (*heedless) Load(read func() error) error { return read() }
+
 func (*heedless) Apply([]byte) error { return nil }
 
 func FuzzLogReader(f *testing.F) {

@@ -26,6 +26,8 @@ type ledger struct {
 	during  func() // runs in a snapshot, after the cut
 }
 
+func (*ledger) Load(read func() error) error { return read() }
+
 func (l *ledger) Apply(payload []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

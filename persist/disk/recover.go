@@ -81,7 +81,7 @@ func (r *recovery) run() (err error) {
 func (r *recovery) loadSnapshot(file *io.SectionReader) error {
 	r.report.Bytes += file.Size()
 	s := snapshotReader{file: r.report.Snapshot, apply: r.state.Apply, workers: parallelism(), damaged: r.damaged, progress: r.advance}
-	err := s.read(file)
+	err := r.state.Load(func() error { return s.read(file) })
 	r.done = file.Size()
 	r.report.Payloads, r.snapshotSize = s.payloads.Load(), uint64(s.size.Load())
 	switch {

@@ -21,7 +21,7 @@ import (
 // truncated stream is a [persist.DamageError], after which state holds a part of it.
 func Restore(r io.Reader, state State) error {
 	s := snapshotReader{file: "backup", apply: state.Apply, workers: parallelism(), damaged: refuse}
-	return failed("restoring", s.read(r))
+	return failed("restoring", state.Load(func() error { return s.read(r) }))
 }
 
 // parallelism is capped so that the payloads in flight take little memory.
