@@ -22,7 +22,7 @@ func (*layout) Encode(buf []byte, e *store.Header) []byte {
 	case isBoxed(e):
 		r.Op = record.Large
 		// The shard is locked meanwhile, and append's small steps would take most of the time for a huge value.
-		buf = record.Append(reserve(buf, int(boxOf(e).value.Size())), &r)
+		buf = reserve(record.Append(buf, &r), int(boxOf(e).value.Size())+record.MaxEditOverhead)
 		for c := range boxOf(e).value.Dump {
 			buf = record.Append(reserve(buf, len(c.A)+len(c.B)+record.MaxEditOverhead), &record.Record{Op: record.Edit, Change: c})
 		}
