@@ -192,9 +192,6 @@ func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
 	l := c.loader
 	now := l.store.Now()
 	l.counts.latency.observe(now - c.began)
-	if quick := now == c.began; l.quick.Load() != quick {
-		l.quick.Store(quick)
-	}
 	if now >= c.deadline { // the watchdog is late, as after the process was frozen
 		if c.fail(errTimeout) {
 			c.announce()

@@ -41,7 +41,6 @@ type Loader[K comparable, V any] struct {
 
 	announcers sync.WaitGroup // goroutines that call OnError
 
-	quick      atomic.Bool // the last call was answered within the millisecond in which it began
 	closed     atomic.Bool
 	closeOnce  sync.Once
 	unregister func()

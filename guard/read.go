@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"github.com/seawall/seawall/internal/store"
@@ -188,10 +187,6 @@ func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err er
 		if backup, ok = r.loader.backup(r.ctx, t.flight); ok {
 			return backup, true, nil // without leaving, so that the load goes on
 		}
-	}
-	if t.launched && r.loader.quick.Load() && !c.over.Load() {
-		// The worker is next on this processor. If it finishes at once, no channel is made and no goroutine woken.
-		runtime.Gosched()
 	}
 	if !c.over.Load() {
 		if err = c.wait(r.ctx, early); t.flight.leftBatch() {

@@ -70,7 +70,7 @@ type counts struct {
 type endCounts struct{ source, shared, tier, backup, fallback, failed store.Counter }
 
 func newCounts() *counts {
-	n := store.NewCounter
+	n := store.NewCounters()
 	return &counts{n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), endCounts{n(), n(), n(), n(), n(), n()}, latencies{instant: n()}}
 }
 

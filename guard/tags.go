@@ -155,7 +155,9 @@ func (l *Loader[K, V]) dropTags(tags []string, marks []uint64) {
 		l.stripes[i].pass()
 	}
 	// These fail only if the loader is closed, and then it has nothing to be stale.
-	_ = l.markers.Clear()
+	if l.markers.Evictable() > 0 { // as every marker is
+		_ = l.markers.Clear()
+	}
 	for _, key := range l.index.keys(tags) {
 		_ = l.invalidate(key)
 	}

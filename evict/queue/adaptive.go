@@ -191,6 +191,9 @@ func (q *adaptiveQueue) move(from, to int, it item, m *Mark) {
 func (q *adaptiveQueue) head(line int) (item, *Mark) {
 	d := &q.lines[line]
 	it, place := *d.at(d.head), placeOf(line, d.head)
+	if m := q.entries.First(it.hash()); m.word.Load()&^hitsMask == place {
+		return it, m
+	}
 	for _, m := range q.candidates(it.hash()) {
 		if m.word.Load()&^hitsMask == place {
 			q.release()

@@ -94,6 +94,8 @@ func newSlab(p evict.Policy, n int) *slab {
 	return s
 }
 
+func (s *slab) First(hash uint64) *Mark { return s.Candidates(hash, make([]*Mark, 0, 1))[0] }
+
 func (s *slab) Candidates(hash uint64, buf []*Mark) []*Mark {
 	return append(buf, &s.marks[hash>>lowBits])
 }

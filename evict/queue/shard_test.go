@@ -35,6 +35,8 @@ func newShard(t *Tracker) *shard {
 	return s
 }
 
+func (s *shard) First(hash uint64) *Mark { return s.Candidates(hash, nil)[0] }
+
 func (s *shard) Candidates(hash uint64, buf []*Mark) []*Mark {
 	s.looks++
 	return append(buf, s.buckets[hash&s.tagMask]...)

@@ -35,6 +35,8 @@ func (m *Mark) Inherit(old *Mark) { m.word.Store(old.word.Load()) }
 // Entries is how a queue, which holds no pointers, finds entries again. Whenever a queue is called, every entry in it
 // must be found here, but for the one being removed.
 type Entries interface {
+	// First returns one of the Candidates, which is usually the only one, for less.
+	First(hash uint64) *Mark
 	// Candidates appends to buf the marks of the entries whose hash may have these top bits. It may include others.
 	Candidates(hash uint64, buf []*Mark) []*Mark
 	// Describe returns an entry's full hash and its deadline in Unix milliseconds (math.MaxInt64: none).
@@ -58,6 +60,8 @@ type Queue interface {
 	Refresh()
 	// Bytes returns the heap that the queue has taken since it was made.
 	Bytes() int64
+	// Rehome says where the entries are found from now on.
+	Rehome(e Entries)
 	// Discard tells the tracker that the queue and all its entries are being dropped. The queue is not used again.
 	Discard()
 }
@@ -111,6 +115,8 @@ type finder struct {
 	entries Entries
 	buf     [4]*Mark // cleared after each use, or it would keep deleted entries alive
 }
+
+func (f *finder) Rehome(e Entries) { f.entries = e }
 
 func (f *finder) candidates(hash uint64) []*Mark {
 	return f.entries.Candidates(hash&HashMask, f.buf[:0])

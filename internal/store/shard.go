@@ -216,8 +216,11 @@ func (sh *Shard) Expire(hash uint64, h *Header) {
 
 // Clear takes every entry out, in constant time.
 func (sh *Shard) Clear() {
-	if c := sh.capture; c != nil && c.table == &sh.table {
-		c.table = sh.table.Detach() // nothing can reach those entries to change them
+	if sh.table.Bytes() == 0 {
+		return // nothing was inserted since the last time
+	}
+	if c := sh.capture; c != nil && c.cleared == nil {
+		c.cleared = sh.table.Detach() // nothing can reach those entries to change them
 	}
 	sh.table.Clear()
 	if sh.queue != nil {
@@ -248,6 +251,8 @@ func (sh *Shard) dequeue(h *Header, size int64) {
 
 // queueView is a shard as its eviction queue sees it.
 type queueView Shard
+
+func (v *queueView) First(hash uint64) *queue.Mark { return markOf(v.table.First(hash)) }
 
 func (v *queueView) Candidates(hash uint64, buf []*queue.Mark) []*queue.Mark {
 	v.table.Find(hash, func(h *Header) bool {

@@ -75,14 +75,15 @@ type Space struct {
 
 // NewSpace opens a namespace. Its kind and name must not be in use.
 func (s *Store) NewSpace(config SpaceConfig, layout Layout) (*Space, error) {
+	counter := NewCounters()
 	sp := &Space{
 		shards: make([]Shard, s.shardCount(config)),
 		store:  s,
 		layout: layout,
 		config: config,
 		yields: s.limited && s.config.Policy.Covers(true),
-		Hits:   NewCounter(),
-		Misses: NewCounter(),
+		Hits:   counter(),
+		Misses: counter(),
 	}
 	sp.queues = sp.yields || config.MaxEntries > 0
 	if config.Tallied {

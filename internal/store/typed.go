@@ -196,6 +196,9 @@ func (t *Table[K, V]) TimeLeft(key K) (left time.Duration, err error) {
 	return 0, errs.ErrNotFound
 }
 
+// Evictable returns the number of entries that eviction may take, without a lock.
+func (t *Table[K, V]) Evictable() int64 { return t.space.queued.keys.Load() }
+
 // Len returns the number of live entries.
 func (t *Table[K, V]) Len() (int, error) { return t.space.Len() }
 
