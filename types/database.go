@@ -32,22 +32,14 @@ func (c Commands) transferTo(db int, from, to string, mode transferMode) (done b
 	} else if db == own {
 		return c.transfer(from, to, mode)
 	}
-	err = keyspace.Handle(c).Everywhere(func(first keyspace.Handle) error {
-		source, err := Commands(first).Select(own)
-		if err != nil {
-			return err
-		}
-		target, err := source.Select(db)
-		if err != nil {
-			return err
-		}
-		done, err = mode.carry(source, from, target, to)
+	err = keyspace.Handle(c).Across(db, []string{from, to}, func(source, target keyspace.Handle) (err error) {
+		done, err = mode.carry(Commands(source), from, Commands(target), to)
 		return err
 	})
 	return done && err == nil, err
 }
 
-// SwapDB exchanges the keys of two databases at one instant, in time that follows their number.
+// SwapDB exchanges the keys of two databases at one instant, in time that does not follow their number.
 func (c Commands) SwapDB(a, b int) error { return keyspace.Handle(c).Swap(a, b) }
 
 // FlushDB removes every key of this database at one instant.

@@ -1,8 +1,12 @@
 package types_test
 
 import (
+	"bytes"
 	"errors"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -12,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/evict"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/keyspace"
 )
 
 func TestDatabasesAreApartAndStored(t *testing.T) {
@@ -93,4 +99,75 @@ func TestSwapDBServesWaiters(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "job", job)
 	})
+}
+
+func TestSwapDBCarriesEvictionAndExpiryAlong(t *testing.T) {
+	for _, policy := range []evict.Policy{evict.AllKeys, evict.AllKeysLRU} {
+		clock := cachetest.Clock()
+		c := cachetest.Open(t, seawall.Options{MaxKeys: 1000, MaxMemory: 64 << 20, Evict: policy, Clock: clock})
+		one := cachetest.Must(c.Select(1))
+		for i := range 900 {
+			require.NoError(t, c.Set(strconv.Itoa(i), "v", time.Duration(i%2)*time.Minute))
+		}
+		cachetest.Must(one.RPush("list", "a"))
+		require.NoError(t, c.SwapDB(0, 1))
+		require.NoError(t, keyspace.Handle(c.Commands).Check())
+		assert.Equal(t, []string{"list"}, cachetest.Must(c.Keys("*")))
+		assert.Equal(t, int64(900), cachetest.Must(one.DBSize()))
+
+		clock.Advance(time.Hour)
+		assert.Equal(t, int64(451), cachetest.Must(c.Stats()).Entries, "the sweep finds them")
+		for i := range 3000 {
+			require.NoError(t, c.Set("new"+strconv.Itoa(i), "v", 0))
+		}
+		assert.Equal(t, int64(1000), cachetest.Must(c.Stats()).Entries)
+		assert.Less(t, cachetest.Must(one.DBSize()), int64(450), "eviction finds them")
+		require.NoError(t, keyspace.Handle(c.Commands).Check())
+	}
+}
+
+func TestSwapsAndMovesAreLoggedWithoutTheirValues(t *testing.T) {
+	clock := cachetest.Clock()
+	options := seawall.Options{Dir: t.TempDir(), Clock: clock}
+	c := cachetest.Open(t, options)
+	big := strings.Repeat("v", 1<<20)
+	require.NoError(t, errors.Join(c.Set("big", big, 0), c.Set("k", "stays", 0), cachetest.Must(c.Select(1)).Set("k", "expires", time.Millisecond)))
+	clock.Advance(time.Millisecond) // too little for a sweep
+	require.NoError(t, c.UpdateAll(func(tx *seawall.Tx) error {
+		require.NoError(t, tx.SwapDB(0, 1))
+		assert.Zero(t, cachetest.Must(tx.Exists("k")))
+		return nil
+	}))
+	for db := 1; db < 15; db += 2 {
+		assert.True(t, cachetest.Must(cachetest.Must(c.Select(db)).Move("big", db+1)))
+		require.NoError(t, c.SwapDB(db+1, db+2))
+	}
+	require.NoError(t, c.Close())
+	var size int64
+	for _, file := range cachetest.Must(os.ReadDir(options.Dir)) {
+		size += int64(len(bytes.TrimRight(cachetest.Must(os.ReadFile(filepath.Join(options.Dir, file.Name()))), "\x00")))
+	}
+	assert.Less(t, size, int64(2*len(big)))
+
+	c = cachetest.Open(t, options)
+	assert.Equal(t, big, cachetest.Must(cachetest.Must(c.Select(15)).Get("big")))
+	assert.Equal(t, "stays", cachetest.Must(cachetest.Must(c.Select(1)).Get("k")))
+	assert.Equal(t, int64(2), cachetest.Must(c.Stats()).Entries)
+}
+
+func TestCopiesToOtherDatabasesDoNotDeadlockWithTheirCommands(t *testing.T) {
+	c := cachetest.Open(t, seawall.Options{})
+	keys := strings.Split("abcdefgh", "")
+	var all sync.WaitGroup
+	for g := range 6 {
+		all.Go(func() {
+			db := cachetest.Must(c.Select(g % 3))
+			for i := range 500 {
+				cachetest.Must(db.MSetPairs(false, keys[i%8], "v", keys[(i+g)%8], "v"))
+				assert.True(t, cachetest.Must(db.CopyToDB(keys[i%8], (g+1+i%2)%3, keys[i/8%8], true)))
+			}
+		})
+	}
+	all.Wait()
+	require.NoError(t, keyspace.Handle(c.Commands).Check())
 }

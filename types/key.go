@@ -88,22 +88,22 @@ func (c Commands) Copy(src, dst string, replace bool) (bool, error) {
 
 type transferMode struct {
 	move, replace        bool
+	missing              error // the result if the source is
 	fromReason, toReason string
 }
 
 func renaming(replace bool) transferMode {
-	return transferMode{true, replace, "rename_from", "rename_to"}
+	return transferMode{true, replace, errs.ErrNotFound, "rename_from", "rename_to"}
 }
 
 // transfer moves or copies a key within the database, and reports whether it did.
 func (c Commands) transfer(from, to string, mode transferMode) (done bool, err error) {
 	err = c.atomically([]string{from, to}, func(c Commands) (err error) {
-		if mode.move {
+		if from == to { // only a rename gets here
 			if n, err := c.Exists(from); n == 0 {
 				return cmp.Or(err, errs.ErrNotFound)
-			} else if from == to {
-				return nil
 			}
+			return nil
 		}
 		done, err = mode.carry(c, from, c, to)
 		return err
@@ -123,7 +123,9 @@ func (mode transferMode) carry(source Commands, from string, target Commands, to
 	}
 	defer dst.Close(&err)
 	switch {
-	case !src.Exists() || dst.Exists() && !mode.replace:
+	case !src.Exists():
+		return false, mode.missing
+	case dst.Exists() && !mode.replace:
 		return false, nil
 	case !mode.move:
 		err = src.CopyTo(&dst)

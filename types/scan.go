@@ -17,8 +17,8 @@ import (
 // Keys returns the keys that match a Redis glob pattern, in no fixed order and as they were at one instant. Writers
 // wait while it lists every key; [Commands.ScanAll] spares them that.
 func (c Commands) Keys(pattern string) ([]string, error) {
-	var keys []string
-	if err := keyspace.Handle(c).Each(func(key string) { keys = append(keys, key) }); err != nil {
+	keys, err := keyspace.Handle(c).Keys()
+	if err != nil {
 		return nil, err
 	}
 	return matching(keys, pattern), nil
@@ -28,13 +28,29 @@ func (c Commands) Keys(pattern string) ([]string, error) {
 // A pattern can be slow, so this runs after the locks are released.
 func matching(keys []string, pattern string) []string {
 	kept := slices.DeleteFunc(keys, func(key string) bool { return !glob.Match(pattern, key) })
-	for i, key := range kept {
-		kept[i] = strings.Clone(key)
+	if len(kept) < cap(keys)/2 || len(kept) == 0 {
+		kept = append([]string(nil), kept...) // a few keys do not hold on to the room for all
 	}
-	if len(kept) < len(keys)/2 {
-		return append([]string(nil), kept...) // a few keys do not hold on to the room for all
+	for run := range slices.Chunk(kept, keysPerCopy) {
+		copyTogether(run)
 	}
 	return kept
+}
+
+// keysPerCopy is how many keys share an allocation, and so keep each other alive.
+const keysPerCopy = 16
+
+func copyTogether(keys []string) {
+	var block strings.Builder
+	size := 0
+	for _, key := range keys {
+		size += len(key)
+	}
+	block.Grow(size)
+	for i, key := range keys {
+		block.WriteString(key)
+		keys[i] = block.String()[block.Len()-len(key):]
+	}
 }
 
 // ScanArgs are the options of [Commands.Scan]. The zero value takes every key.
@@ -53,6 +69,7 @@ func (c Commands) Scan(cursor uint64, args ScanArgs) (keys []string, next uint64
 		return nil, 0, fmt.Errorf("%w: Count %d is negative", errs.ErrInvalid, args.Count)
 	}
 	count := int(min(cmp.Or(args.Count, defaultCount), math.MaxInt32))
+	keys = make([]string, 0, min(count, 1000)*3/2)
 	next, err = keyspace.Handle(c).Scan(cursor, count, func(key string, kind cell.Kind) {
 		if args.Type == "" || strings.EqualFold(args.Type, kind.String()) {
 			keys = append(keys, key)

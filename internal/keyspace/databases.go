@@ -10,8 +10,8 @@ import (
 	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/hot"
-	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/internal/table"
 )
 
 // Databases is how many numbered keyspaces a cache has.
@@ -19,9 +19,12 @@ const Databases = 16
 
 // A family is a cache's databases. All but the first are opened when they are first selected.
 //
-// Only a transaction that holds every shard of database 0 may use another database, and it then holds all of that one
-// too. As there is one such at a time, and every other transaction stays within one database, the order is free.
+// They have one seed and as many shards, so a key has the same shard in each.
+//
+// Only a transaction of database 0 may use other databases, and it holds the same shards in all. It takes them in the
+// order of the databases, unless it holds every shard: then there is no other such transaction, and the order is free.
 type family struct {
+	seed      table.Seed
 	dbs       [Databases]atomic.Pointer[Keyspace]
 	functions *Keyspace // nil until it is needed; under all of database 0
 	listeners store.Listeners[Place]
@@ -61,7 +64,8 @@ func (h Handle) Seed(seed uint64) { h.ks.family.dice.Store(dict.NewDice(seed)) }
 func (h Handle) Dice() *dict.Dice { return h.ks.family.dice.Load() }
 
 // Opened returns the numbers of the databases that may have keys.
-func (h Handle) Opened() (dbs []int) {
+func (h Handle) Opened() []int {
+	dbs := make([]int, 0, Databases)
 	for db := range h.ks.family.dbs {
 		if h.ks.family.dbs[db].Load() != nil {
 			dbs = append(dbs, db)
@@ -83,7 +87,7 @@ func (h Handle) Select(db int) (Handle, error) {
 		return Handle{ks: ks}, nil
 	}
 	err := h.Everywhere(func(first Handle) (err error) {
-		if ks, err = first.ks.open(db); err == nil && db != 0 {
+		if ks, err = first.ks.open(db); err == nil {
 			err = first.tx.invite(ks)
 		}
 		return err
@@ -104,6 +108,26 @@ func (h Handle) Everywhere(fn func(first Handle) error) error {
 	return h.AtomicallyAll(fn)
 }
 
+// Across is Atomically for keys in this database and in another. fn is given the handles of both. Within a
+// transaction, that must be able to Select.
+func (h Handle) Across(db int, keys []string, fn func(here, there Handle) error) error {
+	there, err := h.Select(db)
+	if err != nil {
+		return err
+	} else if h.tx != nil {
+		return h.nest(func(Handle) error { return fn(h, there) })
+	}
+	first := h.ks.family.dbs[0].Load()
+	return first.transact(first.shardsOf(keys), func(t Handle) error {
+		for _, guest := range [...]int{min(h.ks.db, db), max(h.ks.db, db)} {
+			if err := t.tx.invite(first.family.dbs[guest].Load()); err != nil {
+				return err
+			}
+		}
+		return fn(Handle{h.ks, t.tx, t.generation}, Handle{there.ks, t.tx, t.generation})
+	})
+}
+
 // open needs all of database 0 held, so that no snapshot is cut meanwhile.
 func (ks *Keyspace) open(db int) (*Keyspace, error) {
 	slot := &ks.family.dbs[db]
@@ -117,14 +141,17 @@ func (ks *Keyspace) open(db int) (*Keyspace, error) {
 	return slot.Load(), nil
 }
 
-// invite makes the transaction hold every shard of another database.
+// invite makes the transaction hold in another keyspace the shards that it holds in its own.
 func (tx *Tx) invite(ks *Keyspace) error {
-	if slices.Contains(tx.guests, ks) {
+	if ks == tx.ks || slices.Contains(tx.guests, ks) {
 		return nil
 	}
-	for i := range ks.lines {
+	for i := range tx.held.all {
+		if i >= len(ks.lines) {
+			break
+		}
 		if err := ks.space.Shard(uint64(i)).HoldAsFirst(); err != nil {
-			ks.unhold(i)
+			ks.unhold(&tx.held, i)
 			return err
 		}
 	}
@@ -132,10 +159,12 @@ func (tx *Tx) invite(ks *Keyspace) error {
 	return nil
 }
 
-// unhold releases the first n shards.
-func (ks *Keyspace) unhold(n int) {
-	for i := range n {
-		ks.space.Shard(uint64(i)).Unhold()
+// unhold releases those of the shards that are among the first n.
+func (ks *Keyspace) unhold(shards *shardSet, n int) {
+	for i := range shards.all {
+		if i < n {
+			ks.space.Shard(uint64(i)).Unhold()
+		}
 	}
 }
 
@@ -150,100 +179,6 @@ func (h Handle) selectAll(dbs []int, fn func([]Handle) error) error {
 		}
 		return fn(all)
 	})
-}
-
-// Flush deletes every key of the database: in constant time, unless a transaction may have to bring them back.
-func (h Handle) Flush() error {
-	undoable := h.tx != nil
-	return h.AtomicallyAll(func(h Handle) error { return flush(undoable, h) })
-}
-
-// FlushAll is Flush for every database.
-func (h Handle) FlushAll() error {
-	return h.selectAll(h.Opened(), func(all []Handle) error { return flush(h.tx != nil, all...) })
-}
-
-func flush(undoable bool, dbs ...Handle) error {
-	tx := dbs[0].tx
-	for _, h := range dbs {
-		tx.redo(h.ks, record.Record{Op: record.Clear})
-	}
-	if tx.receipt.flushed = true; !undoable {
-		if err := tx.log(); err != nil {
-			return err
-		}
-		tx.records = tx.records[:0]
-	}
-	for _, h := range dbs {
-		if h.tellLines(store.Deleted); undoable {
-			h.takeAll()
-		} else {
-			for i := range h.ks.lines {
-				h.ks.space.Shard(uint64(i)).Clear()
-			}
-		}
-		h.tellCleared("flush")
-	}
-	return nil
-}
-
-// Swap exchanges the keys of two databases, in time that follows their number.
-func (h Handle) Swap(a, b int) error {
-	return h.selectAll([]int{a, b}, func(dbs []Handle) error {
-		if a == b {
-			return nil
-		}
-		var taken [2][]*store.Header
-		for i, h := range dbs {
-			for shard := range h.ks.lines {
-				h.ks.space.Shard(uint64(shard)).Sweep(h.tx.now)
-			}
-			h.tx.redo(h.ks, record.Record{Op: record.Clear})
-			h.tellLines(store.Deleted)
-			taken[1-i] = h.takeAll()
-		}
-		for i, h := range dbs {
-			for _, e := range taken[i] {
-				var k Key
-				k.locate(h, keyOf(e))
-				k.swap(e)
-				k.shard.Publish()
-			}
-			h.tellLines(store.Stored)
-			h.tellCleared("swapdb")
-		}
-		return nil
-	})
-}
-
-// takeAll deletes every key in a way that can be undone, without telling the journal, and returns the entries.
-func (h Handle) takeAll() (entries []*store.Header) {
-	for i := range h.ks.lines {
-		sh, from := h.ks.space.Shard(uint64(i)), len(entries)
-		entries = slices.AppendSeq(entries, sh.All)
-		for _, e := range entries[from:] {
-			k := Key{entry: e}
-			k.locate(h, keyOf(e))
-			k.replace(nil)
-		}
-		sh.Publish()
-	}
-	return entries
-}
-
-// tellLines tells the watches and waiters of the keys that exist. An event without a reason reaches no listener.
-func (h Handle) tellLines(how store.EventType) {
-	for _, lines := range h.ks.lines {
-		for _, l := range lines {
-			if e := find(h.ks.space.Shard(l.hash), l.hash, l.key); e != nil {
-				h.tx.notices = append(h.tx.notices, notice{ks: h.ks, hash: l.hash, event: store.Event[string]{Type: how, Key: l.key}})
-			}
-		}
-	}
-}
-
-func (h Handle) tellCleared(reason string) {
-	h.tx.notices = append(h.tx.notices, notice{call: func() { h.ks.emit(store.Event[string]{Type: store.Cleared, Reason: reason}) }})
 }
 
 // heard reports whether anybody listens to the database's events.

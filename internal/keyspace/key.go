@@ -178,20 +178,19 @@ func (k *Key) Delete() bool {
 }
 
 // MoveTo gives dst, another key, this key's value and deadline, and deletes this key. It needs room only for what a
-// longer name adds.
+// longer name adds. In another database, dst has the same name.
 func (k *Key) MoveTo(dst *Key) error {
 	e := k.entryFor(dst.name, func(v cell.Large) cell.Large { return v })
 	if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
 		return err
 	}
-	if dst.ks != k.ks {
-		k.swap(nil)
-		dst.swap(e)
-		return nil
-	}
 	k.replace(nil)
 	dst.replace(e)
-	k.tx.redo(k.ks, record.Record{Op: record.Move, Key: k.name, Value: dst.name})
+	if dst.ks == k.ks {
+		k.tx.redo(k.ks, record.Record{Op: record.Move, Key: k.name, Value: dst.name})
+	} else {
+		k.tx.redo(k.ks, record.Record{Op: record.Send, Key: k.name, DB: uint8(dst.ks.db)})
+	}
 	return nil
 }
 

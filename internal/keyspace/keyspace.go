@@ -60,7 +60,7 @@ type Config struct {
 
 // New opens a keyspace in a store.
 func New(s *store.Store, config Config) (Handle, error) {
-	f := new(family)
+	f := &family{seed: table.NewSeed()}
 	if config.Label == LabelOf(0) {
 		f.hot = hot.New[hotName](s.Now())
 	}
@@ -70,7 +70,7 @@ func New(s *store.Store, config Config) (Handle, error) {
 }
 
 func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, error) {
-	ks := &Keyspace{store: s, family: f, db: db, seed: table.NewSeed(), pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
+	ks := &Keyspace{store: s, family: f, db: db, seed: f.seed, pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
 	space := store.SpaceConfig{Kind: store.KeyspaceKind, Name: config.Label, Label: config.Label, Tallied: true}
 	if config.Internal {
 		ks.pins, space.OneShard = []string{""}, true

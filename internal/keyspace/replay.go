@@ -79,8 +79,13 @@ func (p *Replay) deselect() {
 }
 
 func (p *Replay) apply(h Handle, r *record.Record) error {
-	if r.Op == record.Clear {
+	switch r.Op {
+	case record.Clear:
 		return h.Flush()
+	case record.Move:
+		return replayMove(h, r.Key, h, r.Value)
+	case record.Send, record.Swap:
+		return replayAcross(h, r)
 	}
 	e, err := entryOf(r)
 	if err != nil {
@@ -91,11 +96,10 @@ func (p *Replay) apply(h Handle, r *record.Record) error {
 		return nil
 	}
 	var k Key
-	k.locate(h, r.Key)
-	if err := k.shard.Lock(); err != nil {
+	if err := k.lockAsItIs(h, r.Key); err != nil {
 		return err
 	}
-	switch k.entry = find(k.shard, k.hash, r.Key); {
+	switch {
 	case e != nil:
 		k.swap(e)
 	case r.Op == record.Delete:
@@ -104,16 +108,6 @@ func (p *Replay) apply(h Handle, r *record.Record) error {
 		err = errNoSuchValue
 	case r.Op == record.Deadline:
 		k.shard.SetDeadline(k.hash, k.entry, r.Deadline)
-	case r.Op == record.Move:
-		e = k.entryFor(r.Value, func(v cell.Large) cell.Large { return v })
-		k.Delete()
-		k.shard.Unlock()
-		k.locate(h, r.Value)
-		if err := k.shard.Lock(); err != nil {
-			return err
-		}
-		k.entry = find(k.shard, k.hash, r.Value)
-		k.swap(e)
 	}
 	if err == nil && (r.Op == record.Large || r.Op == record.Select) {
 		p.selected = k
@@ -121,6 +115,51 @@ func (p *Replay) apply(h Handle, r *record.Record) error {
 		k.shard.Unlock()
 	}
 	return err
+}
+
+// replayAcross replays a change of two databases.
+func replayAcross(h Handle, r *record.Record) error {
+	if !IsDatabase(h.Label()) {
+		return record.ErrMalformed
+	}
+	if r.Op == record.Swap {
+		return h.selectAll([]int{h.ks.db, int(r.DB)}, swap)
+	}
+	target, err := h.Select(int(r.DB))
+	if err != nil {
+		return err
+	}
+	return replayMove(h, r.Key, target, r.Key)
+}
+
+func replayMove(source Handle, from string, target Handle, to string) error {
+	var src, dst Key
+	if err := src.lockAsItIs(source, from); err != nil {
+		return err
+	}
+	if src.entry == nil {
+		src.shard.Unlock()
+		return errNoSuchValue
+	}
+	e := src.entryFor(to, func(v cell.Large) cell.Large { return v })
+	src.Delete()
+	src.shard.Unlock()
+	if err := dst.lockAsItIs(target, to); err != nil {
+		return err
+	}
+	dst.swap(e)
+	dst.shard.Unlock()
+	return nil
+}
+
+// lockAsItIs locks a key and finds its entry, expired or not.
+func (k *Key) lockAsItIs(h Handle, name string) error {
+	k.locate(h, name)
+	if err := k.shard.Lock(); err != nil {
+		return err
+	}
+	k.entry = find(k.shard, k.hash, name)
+	return nil
 }
 
 // entryOf returns the entry that a record stores, or nil if it stores none.

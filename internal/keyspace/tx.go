@@ -16,7 +16,7 @@ type Tx struct {
 	generation  atomic.Uint64
 	ks          *Keyspace
 	held        shardSet
-	guests      []*Keyspace // other databases, held whole
+	guests      []*Keyspace // other databases, of which the same shards are held
 	names       nameSet
 	now         int64
 	steps       []step
@@ -226,7 +226,7 @@ func (tx *Tx) end() error {
 		space.Shard(uint64(i)).Unhold()
 	}
 	for _, guest := range tx.guests {
-		guest.unhold(len(guest.lines))
+		guest.unhold(&tx.held, len(guest.lines))
 	}
 	if !tx.ks.store.Limited() {
 		return tx.recycle()

@@ -25,6 +25,7 @@ const (
 	retimed
 	edited
 	overwritten
+	exchanged // the databases whose numbers are hash and was
 )
 
 func (k *Key) record(s step) {
@@ -61,6 +62,8 @@ func (tx *Tx) rollBack(to savepoint) {
 		case overwritten:
 			copy(bytesOf(s.entry, keyOf(s.entry)), tx.overwritten[s.was:])
 			tx.overwritten = tx.overwritten[:s.was]
+		case exchanged:
+			tx.ks.family.exchange(int(s.hash), int(s.was))
 		case edited:
 			b := boxOf(s.entry)
 			for _, c := range slices.Backward(s.rec.Inverses) {

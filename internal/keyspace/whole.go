@@ -1,15 +1,17 @@
 package keyspace
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/store"
 )
 
-// eachShard calls visit for every shard at one instant, after taking out what has expired.
-func (h Handle) eachShard(visit func(*store.Shard)) error {
+// whole calls look with every shard locked, after taking out what has expired.
+func (h Handle) whole(look func()) error {
 	if h.tx == nil {
 		// Do the bulk of it without stopping every writer.
 		if _, err := h.ks.space.Len(); err != nil {
@@ -17,42 +19,75 @@ func (h Handle) eachShard(visit func(*store.Shard)) error {
 		}
 	}
 	return h.AtomicallyAll(func(h Handle) error {
-		for i := range h.ks.space.Shards() {
-			sh := h.ks.space.Shard(uint64(i))
-			sh.Sweep(h.tx.now)
-			visit(sh)
+		for i := range uint64(h.ks.space.Shards()) {
+			h.ks.space.Shard(i).Sweep(h.tx.now)
 		}
+		look()
 		return nil
 	})
 }
 
+// glance is whole for a brief look.
+func (h Handle) glance(look func()) error {
+	if h.tx == nil && h.ks.space.Glance(look) {
+		return nil
+	}
+	return h.whole(look)
+}
+
+// eachShard calls visit for every shard at one instant, after taking out what has expired.
+func (h Handle) eachShard(visit func(*store.Shard)) error {
+	return h.whole(func() {
+		for i := range uint64(h.ks.space.Shards()) {
+			visit(h.ks.space.Shard(i))
+		}
+	})
+}
+
+// count needs every shard locked.
+func (ks *Keyspace) count() (n int) {
+	for i := range uint64(ks.space.Shards()) {
+		n += ks.space.Shard(i).Len()
+	}
+	return n
+}
+
 // Len returns the number of keys.
 func (h Handle) Len() (n int64, err error) {
-	err = h.eachShard(func(sh *store.Shard) { n += int64(sh.Len()) })
+	err = h.glance(func() { n = int64(h.ks.count()) })
 	return n, err
 }
 
-// Each calls visit for every key, at one instant and under the locks.
-func (h Handle) Each(visit func(key string)) error {
-	return h.eachShard(func(sh *store.Shard) {
-		for e := range sh.All {
-			visit(keyOf(e))
+// Keys returns every key, as of one instant. Each keeps its value alive.
+func (h Handle) Keys() (keys []string, err error) {
+	err = h.whole(func() {
+		keys = slices.Grow(keys, h.ks.count())
+		for i := range uint64(h.ks.space.Shards()) {
+			for e := range h.ks.space.Shard(i).All {
+				keys = append(keys, keyOf(e))
+			}
 		}
 	})
+	return keys, err
 }
 
 // Random returns a key, each with the same chance, or ErrNotFound.
 func (h Handle) Random() (key string, err error) {
-	total := 0
-	err = h.eachShard(func(sh *store.Shard) {
-		if total += sh.Len(); sh.Len() > 0 && rand.IntN(total) < sh.Len() {
-			key = keyOf(sh.Random(rand.Uint64))
+	var e *store.Header
+	err = h.glance(func() {
+		if n := h.ks.count(); n > 0 {
+			for i, before := uint64(0), rand.IntN(n); e == nil; i++ {
+				sh := h.ks.space.Shard(i)
+				if before -= sh.Len(); before < 0 {
+					e = sh.Random(rand.Uint64)
+				}
+			}
 		}
 	})
-	if err == nil && total == 0 {
-		return "", errs.ErrNotFound
+	if e == nil {
+		return "", cmp.Or(err, errs.ErrNotFound)
 	}
-	return key, err
+	return keyOf(e), err
 }
 
 // Scan calls visit, under a lock, for about count keys from cursor on, and returns the cursor to go on with. A walk

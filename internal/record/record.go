@@ -13,8 +13,10 @@
 //	8 Deadline  key deadline
 //	9 Move      key value                renames key to value
 //	10 Clear                             deletes every key of the namespace
+//	11 Send     key db                   moves key to a database
+//	12 Swap     db                       exchanges every key with a database
 //
-// key, value, a and b are a uvarint length and bytes; kind and op are a byte; n and m are varints. A deadline is the
+// key, value, a and b are a uvarint length and bytes; kind, db and op are a byte; n and m are varints. A deadline is the
 // byte 0 for none, or 1 and eight little-endian bytes of Unix milliseconds.
 package record
 
@@ -43,6 +45,8 @@ const (
 	Deadline
 	Move
 	Clear
+	Send
+	Swap
 )
 
 // The fields that a record can have, in their order.
@@ -50,6 +54,7 @@ const (
 	hasKey = 1 << iota
 	hasDeadline
 	hasKind
+	hasDB
 	hasValue
 	hasChange
 )
@@ -65,12 +70,15 @@ var fields = [...]uint8{
 	Deadline: hasKey | hasDeadline,
 	Move:     hasKey | hasValue,
 	Clear:    0,
+	Send:     hasKey | hasDB,
+	Swap:     hasDB,
 }
 
 // Record is one primitive change.
 type Record struct {
 	Op         Op
 	Kind       cell.Kind
+	DB         uint8
 	Key, Value string
 	Deadline   int64
 	Change     change.Change
@@ -95,6 +103,9 @@ func Append(buf []byte, r *Record) []byte {
 	}
 	if has&hasKind != 0 {
 		buf = append(buf, byte(r.Kind))
+	}
+	if has&hasDB != 0 {
+		buf = append(buf, r.DB)
 	}
 	if has&hasValue != 0 {
 		buf = appendString(buf, r.Value)
@@ -144,6 +155,9 @@ func (d *Reader) Next(r *Record) error {
 	}
 	if has&hasKind != 0 {
 		r.Kind = cell.Kind(d.byte())
+	}
+	if has&hasDB != 0 {
+		r.DB = d.byte()
 	}
 	if has&hasValue != 0 {
 		r.Value = d.string()

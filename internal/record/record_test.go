@@ -23,6 +23,8 @@ var encodings = map[string]record.Record{
 	"\x07\x01k":              {Op: record.Delete, Key: "k"},
 	"\x09\x01k\x02to":        {Op: record.Move, Key: "k", Value: "to"},
 	"\x0a":                   {Op: record.Clear},
+	"\x0b\x01k\x03":          {Op: record.Send, Key: "k", DB: 3},
+	"\x0c\x0f":               {Op: record.Swap, DB: 15},
 
 	"\x08\x01k\x01\x02\x01\x00\x00\x00\x00\x00\x00": {Op: record.Deadline, Key: "k", Deadline: 0x102},
 	"\x06\x03\x01a\x01b\x02\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01": {

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/table"
@@ -10,14 +12,36 @@ import (
 // A capture is one shard's part of a snapshot. The snapshot walks the shard in the order of hashes. A writer that is
 // about to change an entry which the walk has not reached encodes it first, so the result is of the instant of the cut.
 type capture struct {
+	space   *Space                // that the entries were in at the cut
+	shard   atomic.Pointer[Shard] // that has them now, and whose lock guards the rest
 	cursor  uint64
-	table   *table.Table[Header] // the shard's, or what that was before a Clear
+	cleared *table.Table[Header] // what the shard's table was before a Clear, or nil
 	skip    map[*Header]struct{} // entries ahead of the cursor that are newer than the cut, or already encoded
 	payload []byte
 }
 
+// lock locks the capture's shard with take, following it if an Exchange comes first.
+func (c *capture) lock(take func(*Shard) error) (*Shard, error) {
+	for {
+		sh := c.shard.Load()
+		if err := take(sh); err != nil || sh.capture == c {
+			return sh, err
+		}
+		sh.mu.Unlock()
+	}
+}
+
+func (c *capture) abandon() {
+	sh, _ := c.lock(func(sh *Shard) error {
+		sh.mu.Lock() // even if it is closed
+		return nil
+	})
+	sh.capture = nil
+	sh.mu.Unlock()
+}
+
 func (sh *Shard) ahead(hash uint64) bool {
-	return sh.capture.table == &sh.table && table.Position(hash) >= sh.capture.cursor
+	return sh.capture.cleared == nil && table.Position(hash) >= sh.capture.cursor
 }
 
 // Preserve must come before a change of a stored entry's contents.
@@ -47,12 +71,10 @@ func (sh *Shard) preserve(hash uint64, old, next *Header) {
 // with every one of their shards held. Each payload stands alone, and is valid during the call. The caller ensures that
 // one snapshot runs at a time, and that no stored namespace is opened or closed meanwhile, and is not InHolding.
 func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) error {
-	shards, err := s.beginCaptures(cut)
+	captures, err := s.beginCaptures(cut)
 	defer func() {
-		for _, sh := range shards {
-			sh.mu.Lock()
-			sh.capture = nil
-			sh.mu.Unlock()
+		for _, c := range captures {
+			c.abandon()
 		}
 	}()
 	var (
@@ -61,10 +83,10 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 		pace    pacer
 	)
 	// Taking a step in each shard in turn keeps the locks mostly free, and what writers have encoded short.
-	for err == nil && len(shards) > 0 {
-		shards = slices.DeleteFunc(shards, func(sh *Shard) (done bool) {
+	for err == nil && len(captures) > 0 {
+		captures = slices.DeleteFunc(captures, func(c *capture) (done bool) {
 			if err == nil {
-				if payload, buf, done, err = sh.captureStep(payload, buf); len(payload) >= payloadSize && err == nil {
+				if payload, buf, done, err = c.step(payload, buf); len(payload) >= payloadSize && err == nil {
 					payload, err = payload[:0], emit(payload)
 				}
 				pace.yield()
@@ -80,7 +102,7 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 
 const payloadSize = 256 << 10
 
-func (s *Store) beginCaptures(cut func() error) (captured []*Shard, err error) {
+func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error) {
 	var held []*Shard
 	defer func() {
 		for _, sh := range held {
@@ -113,25 +135,27 @@ func (s *Store) beginCaptures(cut func() error) (captured []*Shard, err error) {
 	}
 	for _, sh := range held {
 		if sh.Len() > 0 {
-			sh.capture = &capture{table: &sh.table, skip: map[*Header]struct{}{}}
-			captured = append(captured, sh)
+			sh.capture = &capture{space: sh.space, skip: map[*Header]struct{}{}}
+			sh.capture.shard.Store(sh)
+			captured = append(captured, sh.capture)
 		}
 	}
 	return captured, nil
 }
 
-// captureStep appends the shard's next entries to payload, and those that writers have encoded since the last step.
-func (sh *Shard) captureStep(payload []byte, buf []*Header) (_ []byte, _ []*Header, done bool, err error) {
+// step appends the shard's next entries to payload, and those that writers have encoded since the last step.
+func (c *capture) step(payload []byte, buf []*Header) (_ []byte, _ []*Header, done bool, err error) {
 	const entriesPerStep, bytesPerStep = 128, 64 << 10
-	if err := sh.Lock(); err != nil {
+	sh, err := c.lock((*Shard).Lock)
+	if err != nil {
 		return payload, buf, false, err
 	}
 	defer sh.Unlock()
-	c := sh.capture
-	payload = append(sh.space.BeginPayload(payload), c.payload...)
+	entries := cmp.Or(c.cleared, &sh.table)
+	payload = append(c.space.BeginPayload(payload), c.payload...)
 	c.payload = nil
 	for seen, limit := 0, len(payload)+bytesPerStep; !done && seen < entriesPerStep && len(payload) < limit; seen += 1 + len(buf) {
-		buf, c.cursor = c.table.Scan(c.cursor, buf[:0])
+		buf, c.cursor = entries.Scan(c.cursor, buf[:0])
 		for _, h := range buf {
 			if _, skip := c.skip[h]; skip {
 				delete(c.skip, h)

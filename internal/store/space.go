@@ -3,7 +3,6 @@ package store
 import (
 	"fmt"
 	"math/bits"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -114,7 +113,7 @@ func (s *Store) shardCount(config SpaceConfig) int {
 		return 1
 	}
 	const entriesPerShard, bytesPerEntry = 60, 4096
-	n := int64(min(16*runtime.GOMAXPROCS(0), 256))
+	n := int64(min(16*s.procs, 256))
 	limits := s.config.Limits
 	for _, entries := range []int64{int64(config.MaxEntries), limits.Keys, (limits.Bytes + bytesPerEntry - 1) / bytesPerEntry} {
 		if entries > 0 {

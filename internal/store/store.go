@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -66,6 +67,7 @@ type Store struct {
 	tick.Source
 	config  Config
 	limited bool
+	procs   int // GOMAXPROCS at the start, so that spaces that are alike have as many shards
 	tracker *queue.Tracker
 	alarm   *due.Alarm
 	journal Journal
@@ -98,6 +100,7 @@ func New(config Config) *Store {
 	s := &Store{
 		config:  config,
 		limited: config.Limits != Usage{},
+		procs:   runtime.GOMAXPROCS(0),
 		tracker: queue.NewTracker(config.Policy),
 		closers: map[*func()]struct{}{},
 	}
