@@ -19,6 +19,7 @@ import (
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/resp"
 	"github.com/seawall/seawall/types"
 )
@@ -60,6 +61,12 @@ func (r *rig) open(t *testing.T, limit int64) {
 	r.loader = cachetest.Must(guard.New(r.cache, guard.Config[int, row]{
 		Name: "rows", Load: r.load, Tags: rowTags, TTL: 5 * time.Second,
 	}))
+}
+
+// close first recounts the cache's accounts.
+func (r *rig) close(t *testing.T) {
+	assert.NoError(t, keyspace.Handle(r.cache.Commands).Check())
+	require.NoError(t, r.cache.Close())
 }
 
 func (r *rig) serve(t *testing.T) {
@@ -129,10 +136,11 @@ func TestMixedLoadMatchesTheModelAndStaysLevel(t *testing.T) {
 		evictions = stats.Evictions
 		r.compare(t, team)
 	}
-	require.NoError(t, r.cache.Close())
+	r.close(t)
 	r.open(t, 0)
 	t.Log("equal to the model after reopening:", r.compare(t, team))
 	require.NoError(t, team[0].lock(t.Context()))
+	r.close(t)
 }
 
 // work runs the workers for as long as the gauges watch. The couriers outlast them, so that every job is finished.

@@ -2,12 +2,15 @@ package store
 
 import "fmt"
 
-// Check recounts every shard and compares the result with the accounts. It is for tests, on a store that is not in use.
+// Check recounts every shard and compares the result with the accounts. It is for tests, on a store that only the
+// sweep is using. It keeps each shard locked to the end, so that the sweep cannot change an account after the recount.
 func (s *Store) Check() error {
 	var used, fixed Usage
 	for _, sp := range s.Spaces() {
 		var queued Usage
 		for i := range sp.shards {
+			sp.shards[i].mu.Lock()
+			defer sp.shards[i].mu.Unlock()
 			ledger, err := sp.shards[i].check()
 			if err != nil {
 				return fmt.Errorf("%s %q, shard %d: %w", sp.config.Kind, sp.config.Name, i, err)
@@ -26,8 +29,6 @@ func (s *Store) Check() error {
 
 // check returns what the shard should have put in the shared accounts.
 func (sh *Shard) check() (ledger, error) {
-	sh.mu.Lock()
-	defer sh.mu.Unlock()
 	sp, s := sh.space, sh.space.store
 	var entries, queued Usage
 	var timed uint32
