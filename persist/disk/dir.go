@@ -26,11 +26,11 @@ type State interface {
 
 // A Dir is an open directory. Its methods are safe for concurrent use.
 type Dir struct {
+	log appendLog // first, where a cache line begins
 	folder
 	config Config
 	state  State
 	lock   io.Closer
-	log    appendLog
 
 	turn     chan struct{} // held while a snapshot is taken or planned
 	schedule schedule      // guarded by turn

@@ -19,16 +19,13 @@ import (
 // Its lock is never held during a system call: whoever makes one sets preparing or syncing, and others wait on changed.
 // Segments are synced in order, so durable only ever covers a prefix.
 type appendLog struct {
-	folder
-	config  *Config
-	alert   func() // starts a review of whether a snapshot is due; called under the lock
-	durable atomic.Uint64
-	tasks   sync.WaitGroup
-
+	// All that an append changes comes first, so that writers pass one cache line between them.
 	mu       sync.Mutex
+	progress // position is also the ticket of the last payload
+	extent   // of active
+
 	refusal  error // failure, or ErrClosed
 	active   *segment
-	progress // position is also the ticket of the last payload
 	alertAt  progress
 	armed    bool // whether timer is
 	foreseen bool // whether a successor of active was asked for
@@ -49,6 +46,13 @@ type appendLog struct {
 	holding     bool     // whether a snapshot that can end the failure has been cut
 	held        [][]byte // the losses since that cut
 	heldBytes   int
+
+	// These need no lock.
+	folder
+	config  *Config
+	alert   func() // starts a review of whether a snapshot is due; called under the lock
+	durable atomic.Uint64
+	tasks   sync.WaitGroup
 }
 
 // progress measures how much has been appended.
@@ -60,6 +64,8 @@ type progress struct {
 func never() progress { return progress{math.MaxUint64, math.MaxInt64} }
 
 func (l *appendLog) logging() bool { return !l.config.Options.SnapshotOnly }
+
+func (l *appendLog) fits(n int) bool { return l.active != nil && n <= len(l.active.bytes)-l.used }
 
 // append adds a payload. A loss is one that has happened even if it is refused.
 func (l *appendLog) append(payload []byte, loss bool) (ticket uint64, err error) {
@@ -83,7 +89,7 @@ func (l *appendLog) append(payload []byte, loss bool) (ticket uint64, err error)
 
 func (l *appendLog) put(f frame, payload []byte) error {
 	size := frameHeaderSize + len(payload)
-	for l.refusal == nil && l.logging() && !l.active.fits(size) {
+	for l.refusal == nil && l.logging() && !l.fits(size) {
 		if err := l.advance(size); err != nil {
 			l.fail(failed("extending the log", err))
 		}
@@ -92,7 +98,7 @@ func (l *appendLog) put(f frame, payload []byte) error {
 		return l.refusal
 	}
 	if l.logging() {
-		if err := l.active.append(f, payload); err != nil {
+		if err := l.active.append(&l.extent, f, payload); err != nil {
 			l.fail(failed("appending to the log", err))
 			return l.refusal
 		}
@@ -100,7 +106,7 @@ func (l *appendLog) put(f frame, payload []byte) error {
 		if !l.armed && l.config.Options.Sync == persist.SyncEverySecond {
 			l.armed, l.timer = true, l.config.Clock.AfterFunc(time.Second, l.tick)
 		}
-		if !l.foreseen && l.active.used > l.config.sizes.minSegment/2 {
+		if !l.foreseen && l.used > l.config.sizes.minSegment/2 {
 			l.foresee()
 		}
 	}
@@ -141,10 +147,7 @@ func (l *appendLog) foresee() {
 // was made of the last two segments.
 func (l *appendLog) prepare(room int) error {
 	const growth = 8
-	used, limits := l.lastUsed, l.config.sizes
-	if l.active != nil {
-		used = max(used, l.active.used)
-	}
+	used, limits := max(l.lastUsed, l.used), l.config.sizes
 	size := max(limits.minSegment, growth*min(used, limits.maxSegment/growth), framesOffset+room)
 	number, parent, head := l.next, l.parent, l.head
 	l.mu.Unlock()
@@ -175,19 +178,25 @@ func (l *appendLog) rotate() error {
 	if err := l.spare.begin(l.position, l.durable.Load() == l.position); err != nil {
 		return err
 	}
-	if l.active != nil {
-		l.retired, l.lastUsed = append(l.retired, l.active), l.active.used
-		if len(l.retired) == maxRetired {
-			l.tasks.Go(func() { l.settle(0) })
-		}
+	if l.retire(); len(l.retired) == maxRetired {
+		l.tasks.Go(func() { l.settle(0) })
 	}
-	l.active, l.spare, l.foreseen = l.spare, nil, false
+	l.active, l.extent, l.spare, l.foreseen = l.spare, l.spare.extent, nil, false
 	return nil
+}
+
+// retire leaves the log without an active segment.
+func (l *appendLog) retire() {
+	if l.active != nil {
+		l.active.extent = l.extent
+		l.retired, l.lastUsed = append(l.retired, l.active), l.used
+		l.active, l.extent = nil, extent{}
+	}
 }
 
 // makeRoom advances until size bytes fit.
 func (l *appendLog) makeRoom(size int) (err error) {
-	for err == nil && !l.active.fits(size) {
+	for err == nil && !l.fits(size) {
 		err = l.advance(size)
 	}
 	return failed("creating a segment of the log", err)

@@ -42,7 +42,7 @@ func (l *appendLog) beforeCut() error {
 
 // needSpare provides the segment that a cut would begin, unless the active one is still empty and can serve.
 func (l *appendLog) needSpare() (err error) {
-	for err == nil && l.failure == nil && l.spare == nil && l.active != nil && l.active.last != 0 {
+	for err == nil && l.failure == nil && l.spare == nil && l.last != 0 {
 		err = l.advance(0)
 	}
 	return err
@@ -62,7 +62,7 @@ func (l *appendLog) cut() (cut, error) {
 		return c, nil
 	case l.failure != nil:
 		return c, l.failure
-	case l.active.last != 0:
+	case l.last != 0:
 		if err := l.rotate(); err != nil {
 			l.fail(failed("extending the log", err))
 			return c, err
@@ -86,7 +86,7 @@ func (l *appendLog) resume() error {
 	defer l.dropHeld()
 	l.syncFailure = nil
 	l.durable.Store(l.position)
-	for !l.active.fits(l.heldBytes) { // more may be held while the lock is released
+	for !l.fits(l.heldBytes) { // more may be held while the lock is released
 		if err := l.makeRoom(l.heldBytes + l.heldBytes/2); err != nil {
 			return err
 		}

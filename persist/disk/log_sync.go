@@ -60,7 +60,7 @@ func (l *appendLog) sync(all bool) {
 	retired, replaced, active, position, err := l.retired, l.replaced, l.active, l.position, l.syncFailure
 	var written extent
 	if active != nil && all {
-		written = active.extent
+		written = l.extent
 	} else if active != nil {
 		position = active.position
 	}
@@ -95,11 +95,9 @@ func (l *appendLog) drain() {
 	for l.preparing {
 		l.changed.Wait()
 	}
-	for _, s := range []*segment{l.active, l.spare} {
-		if s != nil {
-			l.retired = append(l.retired, s)
-		}
+	if l.retire(); l.spare != nil {
+		l.retired = append(l.retired, l.spare)
 	}
-	l.active, l.spare, l.lastUsed = nil, nil, 0
+	l.spare, l.lastUsed = nil, 0
 	l.sync(false)
 }

@@ -31,7 +31,7 @@ type segment struct {
 	file  vfs.Segment
 	bytes []byte
 
-	extent     // guarded by the log's lock
+	extent     // set when it is retired; while it is active, the log has it
 	synced int // the bytes before it are durable; belongs to whoever syncs
 }
 
@@ -95,15 +95,14 @@ func (s *segment) catchFault(panicOnFault bool, err *error) {
 	}
 }
 
-func (s *segment) fits(n int) bool { return s != nil && n <= len(s.bytes)-s.used }
-
-func (s *segment) append(f frame, payload []byte) error {
+// append stores a frame after an extent, and extends that.
+func (s *segment) append(e *extent, f frame, payload []byte) error {
 	var head [frameHeaderSize]byte
-	f.zeros += uint32(blankSectors(payload, s.used+frameHeaderSize))
-	f.encode(head[:], s.salt, int64(s.used))
-	err := s.store(s.used, head[:], payload)
+	f.zeros += uint32(blankSectors(payload, e.used+frameHeaderSize))
+	f.encode(head[:], s.salt, int64(e.used))
+	err := s.store(e.used, head[:], payload)
 	if err == nil {
-		s.extent = extent{used: s.used + frameHeaderSize + len(payload), last: s.used}
+		*e = extent{used: e.used + frameHeaderSize + len(payload), last: e.used}
 	}
 	return err
 }
