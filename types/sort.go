@@ -43,7 +43,10 @@ func (c Commands) Sort(key string, args SortArgs) (elements []string, err error)
 // element itself, which is also what no patterns give. A value that is missing or of another type is not OK.
 func (c Commands) SortGet(key string, args SortArgs, patterns ...string) (values []Maybe[string], err error) {
 	err = c.sortHolding([]string{key}, args, patterns, func(c Commands) (err error) {
-		values, err = c.sortedValues(key, args, patterns, false)
+		elements, err := c.sorted(key, args, false)
+		if err == nil {
+			values, err = c.sortValues(elements, patterns)
+		}
 		return err
 	})
 	return values, err
@@ -53,12 +56,22 @@ func (c Commands) SortGet(key string, args SortArgs, patterns ...string) (values
 // length. It deletes dst if there is nothing to store. A set, which has no order to keep, is then sorted as by Alpha.
 func (c Commands) SortStore(key, dst string, args SortArgs, patterns ...string) (length int64, err error) {
 	err = c.sortHolding([]string{key, dst}, args, patterns, func(c Commands) (err error) {
-		values, err := c.sortedValues(key, args, patterns, true)
+		elements, err := c.sorted(key, args, true)
 		if err != nil {
 			return err
 		}
-		length = int64(len(values))
-		return c.sortSave(dst, values)
+		if len(patterns) > 0 {
+			values, err := c.sortValues(elements, patterns)
+			if err != nil {
+				return err
+			}
+			elements = make([]string, len(values))
+			for i, value := range values {
+				elements[i] = value.Value
+			}
+		}
+		length = int64(len(elements))
+		return c.sortSave(dst, elements)
 	})
 	if err != nil {
 		return 0, err
@@ -66,16 +79,12 @@ func (c Commands) SortStore(key, dst string, args SortArgs, patterns ...string) 
 	return length, nil
 }
 
-func (c Commands) sortSave(dst string, values []Maybe[string]) (err error) {
+func (c Commands) sortSave(dst string, elements []string) (err error) {
 	var k keyspace.Key
 	if err := c.open(&k, dst, keyspace.Write); err != nil {
 		return err
 	}
 	defer k.Close(&err)
-	elements := make([]string, len(values))
-	for i, value := range values {
-		elements[i] = value.Value
-	}
 	// Patterns can name one large value many times, so the result is not built before there is room for it.
 	size, err := measure(1, elements...)
 	if err != nil {
@@ -105,11 +114,7 @@ func (c Commands) sortHolding(keys []string, args SortArgs, patterns []string, f
 
 func sortHasStar(pattern string) bool { return strings.Contains(pattern, "*") }
 
-func (c Commands) sortedValues(key string, args SortArgs, patterns []string, storing bool) ([]Maybe[string], error) {
-	elements, err := c.sorted(key, args, storing)
-	if err != nil {
-		return nil, err
-	}
+func (c Commands) sortValues(elements, patterns []string) ([]Maybe[string], error) {
 	if len(patterns) == 0 {
 		patterns = []string{sortSelf}
 	}
@@ -147,7 +152,7 @@ func (c Commands) sorted(key string, args SortArgs, storing bool) ([]string, err
 		slices.Reverse(elements)
 		return elements, nil
 	}
-	elements, err := c.sortLeast(source.slice(0, source.length), from+n, args)
+	elements, err := c.sortFirst(source.slice(0, source.length), from+n, args)
 	if err != nil {
 		return nil, err
 	}

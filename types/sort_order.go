@@ -80,8 +80,19 @@ func sortNumber(s string) (float64, error) {
 	return f, nil
 }
 
-// sortLeast returns the first n of elements in the order that args ask for. It keeps no more than twice that many
-// candidates, so a short page of a long collection takes linear time.
+// sortFirst returns the first n of elements in the order that args ask for. It may reorder elements.
+func (c Commands) sortFirst(elements []string, n int, args SortArgs) ([]string, error) {
+	if args.Alpha && args.By == "" && 2*n >= len(elements) { // the elements are their own sort keys
+		if slices.Sort(elements); args.Desc {
+			slices.Reverse(elements)
+		}
+		return elements[:n], nil
+	}
+	return c.sortLeast(elements, n, args)
+}
+
+// sortLeast is sortFirst for any order. It keeps no more than twice n candidates, so a short page of a long collection
+// takes linear time.
 func (c Commands) sortLeast(elements []string, n int, args SortArgs) ([]string, error) {
 	compare := sortCompare
 	if args.Desc {

@@ -1,6 +1,8 @@
 // Package glob matches keys against the patterns of Redis's KEYS and SCAN.
 package glob
 
+import "strings"
+
 // Match reports whether pattern matches all of s, byte by byte:
 //
 //   - * matches any run of bytes and ? any one byte.
@@ -39,6 +41,13 @@ func Match(pattern, s string) bool {
 			return false
 		}
 		starEnd++
+		if c := pattern[afterStar]; c != '*' && c != '?' && c != '[' && c != '\\' {
+			skip := strings.IndexByte(s[starEnd:], c)
+			if skip < 0 {
+				return false
+			}
+			starEnd += skip
+		}
 		p, i = afterStar, starEnd
 	}
 	for p < len(pattern) && pattern[p] == '*' {
