@@ -101,9 +101,9 @@ func (l *large) push(rec *change.Recorder, end End, elements ...string) {
 		}
 		rec.Undo(change.Change{Op: opDrop.at(end), N: int64(len(elements))})
 	}
-	for _, s := range elements {
+	for i, s := range elements {
 		if l.count == 0 || !l.chunkAt(end).hasRoom(end, s) {
-			l.makeRoom(end, s)
+			l.makeRoom(end, s, elements[i+1:])
 		}
 		c := l.chunkAt(end)
 		held := c.held
@@ -121,15 +121,23 @@ func (l *large) moved(end End, c *chunk, n int) {
 	}
 }
 
-// makeRoom makes it possible to push s. Spare room is a small share of the list, so a long list allocates whole chunks
-// and never moves them.
-func (l *large) makeRoom(end End, s string) {
+// makeRoom makes it possible to push s, and the short elements that come next. Spare room is a small share of the list,
+// so a long list allocates whole chunks and never moves them.
+func (l *large) makeRoom(end End, s string, next []string) {
+	coming := 0
+	for _, s := range next[:min(len(next), maxCount)] {
+		if coming >= maxBytes || len(s) >= longMark {
+			break
+		}
+		coming += len(s)
+	}
+	coming += coming / 7 // an eighth of the room may go to the other end
 	if l.count == 0 || l.chunkAt(end).load()+min(len(s), longMark) > roomy {
 		l.addChunk(end)
 	}
 	c := l.chunkAt(end)
 	l.bytes -= c.size()
-	c.reserve(end, l.chunks.len() == 1, s, int(min(l.bytes/32, maxBytes)))
+	c.reserve(end, l.chunks.len() == 1, s, max(coming, int(min(l.bytes/32, maxBytes))))
 	l.bytes += c.size()
 }
 

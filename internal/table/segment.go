@@ -36,9 +36,10 @@ func matching(tags, hash uint64) uint64 {
 	return (x - lowBits) &^ x & highBits
 }
 
+// entries is for the writer, to whom every tagged slot has an entry.
 func (b *bucket[E]) entries(yield func(*E) bool) {
-	for i := range b.slots {
-		if e := b.slots[i].Load(); e != nil && !yield(e) {
+	for used := b.tags.Load() & highBits; used != 0; used &= used - 1 {
+		if !yield(b.slots[bits.TrailingZeros64(used)/8].Load()) {
 			return
 		}
 	}

@@ -1,0 +1,18 @@
+package rdb
+
+import (
+	"hash/crc64"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheChecksumIsTheSameSixteenBytesAtATime(t *testing.T) {
+	require.Equal(t, uint64(0xe9c6d914c4b8d9ca), checksum([]byte("123456789")))
+	data := make([]byte, 100)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	for n := range data {
+		require.Equal(t, ^crc64.Update(^uint64(0), &jones[0], data[:n]), checksum(data[:n]), n)
+	}
+}
