@@ -57,14 +57,13 @@ func (c Commands) SMove(src, dst, member string) (moved bool, err error) {
 			moved, err = c.SIsMember(src, member)
 			return err
 		}
-		if n, err := c.Exists(src); n == 0 {
-			return err
-		}
 		n, err := c.SRem(src, member)
 		if moved = n > 0; moved {
 			_, err = c.SAdd(dst, member)
 		} else if err == nil {
-			_, err = c.SAdd(dst) // checks its type
+			if n, err = c.Exists(src); n > 0 {
+				_, err = c.SAdd(dst) // checks its type
+			}
 		}
 		return err
 	})

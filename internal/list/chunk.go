@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/swar"
 )
 
 const (
@@ -62,9 +63,7 @@ func (c *chunk) extent(sizes []byte) cursor {
 		e.long = bytes.Count(sizes, []byte{longMark})
 	}
 	for ; len(sizes) >= 8; sizes = sizes[8:] {
-		const evenBytes, eachLane = 0x00ff00ff00ff00ff, 0x0001000100010001
-		word := binary.LittleEndian.Uint64(sizes)
-		e.data += int((word&evenBytes + word>>8&evenBytes) * eachLane >> 48)
+		e.data += swar.Sum(binary.LittleEndian.Uint64(sizes))
 	}
 	for _, size := range sizes {
 		e.data += int(size)

@@ -11,7 +11,6 @@ package packed
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"strings"
 	"unsafe"
 
@@ -41,18 +40,19 @@ func Open(block []byte, prefix int) List { return List{block, prefix} }
 // Block returns the list's block. After a Splice it may be a new one, whose prefix is zeros.
 func (l *List) Block() []byte { return l.block }
 
-func (l *List) meta(at int) int {
+// meta returns the count and the lent bit above the bytes used.
+func (l *List) meta() int {
 	if l.block == nil {
 		return 0
 	}
-	return int(binary.LittleEndian.Uint16(l.block[l.prefix+at:]))
+	return int(binary.LittleEndian.Uint32(l.block[l.prefix : l.prefix+metaSize]))
 }
 
 // End returns the offset after the last element.
-func (l *List) End() int { return l.meta(0) }
+func (l *List) End() int { return l.meta() & 0xffff }
 
 // Len returns the number of elements.
-func (l *List) Len() int { return l.meta(2) &^ lentBit }
+func (l *List) Len() int { return l.meta() >> 16 & (lentBit - 1) }
 
 // Bytes returns a view of the encoded elements.
 func (l *List) Bytes() string {
@@ -66,7 +66,9 @@ func (l *List) Bytes() string {
 // Cost returns the bytes that these strings would take in a list.
 func Cost(elements ...string) (n int) {
 	for _, s := range elements {
-		n += (bits.Len(uint(len(s))|1)+6)/7 + len(s)
+		if n += 1 + len(s); len(s) >= 0x80 {
+			n++
+		}
 	}
 	return n
 }
@@ -102,21 +104,37 @@ func (l *List) Skip(offset, n int) int {
 	return offset
 }
 
-// Find returns the offset of the first element equal to s among every stride-th, or End and false.
+// Find returns the offset of the first element equal to s, or End and false. The stride is 1, or 2 to pass over every
+// second element.
 func (l *List) Find(s string, stride int) (offset int, found bool) {
 	data := l.Bytes()
-	for offset < len(data) {
+	for {
+		if offset = candidate(data, offset, s, stride); offset == len(data) {
+			return offset, false
+		}
 		start, end := span(data, offset)
-		// Names in one collection mostly differ at their end.
-		if end-start == len(s) && (s == "" || data[end-1] == s[len(s)-1] && data[start:end] == s) {
+		if data[start:end] == s {
 			return offset, true
 		}
-		offset = end
-		for range stride - 1 {
+		if offset = end; stride == 2 {
 			_, offset = span(data, offset)
 		}
 	}
-	return offset, false
+}
+
+// candidate is Find from an offset on, but compares only the length and the last byte, where the names of a collection
+// mostly differ. As it calls nothing, its loop stays in registers.
+func candidate(data string, offset int, s string, stride int) int {
+	for offset < len(data) {
+		start, end := span(data, offset)
+		if end-start == len(s) && (s == "" || data[end-1] == s[len(s)-1]) {
+			break
+		}
+		if offset = end; stride == 2 {
+			_, offset = span(data, offset)
+		}
+	}
+	return offset
 }
 
 // Lend makes every view of the block valid for good: the next Splice will work on a copy.
@@ -126,7 +144,7 @@ func (l *List) Lend() {
 	}
 }
 
-func (l *List) lent() bool { return l.meta(2)&lentBit != 0 }
+func (l *List) lent() bool { return l.meta()>>16&lentBit != 0 }
 
 // Keep turns one view into a string that is valid for good, in whichever way is cheaper for a command that only reads.
 func (l *List) Keep(view string) string {
@@ -139,23 +157,26 @@ func (l *List) Keep(view string) string {
 
 // Splice replaces the n elements at offset with these, which must not be views of the list and must fit.
 func (l *List) Splice(offset, n int, elements ...string) {
-	old, from, to := l.Bytes(), l.Skip(offset, n), offset+Cost(elements...)
-	used, count := to+len(old)-from, l.Len()-n+len(elements)
-	start := l.prefix + metaSize
-	if size := start + used; size > len(l.block) || l.lent() || size < len(l.block)/2 && used > 0 {
-		// Size classes are an eighth or so apart, which is all the headroom that so short a block needs.
-		l.block = make([]byte, heap.Round(size))
-		copy(l.block[start:], old[:offset])
-		copy(l.block[start+to:], old[from:])
-	} else if to != from {
-		copy(l.block[start+to:], old[from:])
+	old, count, from, to := l.Bytes(), l.Len()-n+len(elements), offset, offset+Cost(elements...)
+	for range n {
+		_, from = span(old, from)
 	}
+	used, start, block := to+len(old)-from, l.prefix+metaSize, l.block
+	if size := start + used; size > len(block) || l.lent() || size < len(block)/2 && used > 0 {
+		// Size classes are an eighth or so apart, which is all the headroom that so short a block needs.
+		block = make([]byte, heap.Round(size))
+		copy(block[start:], old[:offset])
+		copy(block[start+to:], old[from:])
+		l.block = block
+	} else if to != from && from < len(old) {
+		copy(block[start+to:], old[from:])
+	}
+	binary.LittleEndian.PutUint32(block[start-metaSize:start], uint32(count<<16|used))
 	at := start + offset
 	for _, s := range elements {
-		at += binary.PutUvarint(l.block[at:], uint64(len(s)))
-		at += copy(l.block[at:], s)
+		at += binary.PutUvarint(block[at:], uint64(len(s)))
+		at += copy(block[at:], s)
 	}
-	binary.LittleEndian.PutUint32(l.block[l.prefix:], uint32(count<<16|used))
 }
 
 // CopyTo returns a list with the same elements, in a new block with room for prefix.

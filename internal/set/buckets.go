@@ -8,38 +8,36 @@ import (
 
 	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/heap"
-	"github.com/seawall/seawall/internal/packed"
+	"github.com/seawall/seawall/internal/swar"
 )
 
 const (
-	// A full bucket of the longest members is within packed.MaxBytes.
-	maxBucket = 32
-	maxShort  = 128
-
 	// Members for each bucket, on average.
 	splitLoad = 5
 	mergeLoad = 2
+	// maxMerged is the most members that a merge puts in one bucket.
+	maxMerged = 32
 
-	pageLen = 16
+	pageLen   = 16
+	groupSize = int(unsafe.Sizeof(group{})) // a size class
 )
 
-// buckets is a hash table whose buckets are packed lists, so that a member costs neither a pointer nor an allocation.
+// buckets is a hash table of short members, whose buckets are chains of groups, so that a member costs neither a pointer
+// nor an allocation. Only the first group of a chain can be empty.
+//
 // It resizes by linear hashing, one bucket at a time: the low bits of a hash are its bucket's index, less the highest
 // of them if there are not yet that many buckets.
 type buckets struct {
 	pages  []*page
 	count  int   // of buckets, at least one
 	len    int   // of members
-	widest int   // no bucket has more members
-	blocks int64 // their bytes
+	widest int   // no bucket has a member beyond so many slots
+	held   int64 // the bytes of blocks, and of groups outside pages
 }
 
-type page struct {
-	blocks [pageLen][]byte
-	lens   [pageLen]uint8 // so that a random draw that misses touches no block
-}
+type page [pageLen]group
 
-// newBuckets returns a table of distinct members, and the rest that it has no place for. It sorts them by bucket first,
+// newBuckets returns a table of distinct members, and the rest that are too long for it. It sorts them by bucket first,
 // so that it writes each bucket once.
 func newBuckets(members []string) (b buckets, rest []string) {
 	b.count = len(members)/splitLoad + 1
@@ -50,17 +48,17 @@ func newBuckets(members []string) (b buckets, rest []string) {
 	// Each bucket has a chain of its members' indexes, counted from 1.
 	heads, links := make([]int, b.count), make([]int, len(members))
 	for at, member := range slices.Backward(members) {
+		if len(member) > maxShort {
+			rest = append(rest, member)
+			continue
+		}
 		i := b.index(dict.Hash(member))
 		links[at], heads[i] = heads[i], at+1
 	}
-	bucket := make([]string, 0, maxBucket)
+	bucket := make([]string, 0, maxMerged)
 	for i, at := range heads {
 		for bucket = bucket[:0]; at != 0; at = links[at-1] {
-			if member := members[at-1]; admits(len(bucket), member) {
-				bucket = append(bucket, member)
-			} else {
-				rest = append(rest, member)
-			}
+			bucket = append(bucket, members[at-1])
 		}
 		b.rewrite(i, bucket)
 	}
@@ -68,69 +66,69 @@ func newBuckets(members []string) (b buckets, rest []string) {
 	return b, rest
 }
 
-// admits reports whether a bucket of n members can take another.
-func admits(n int, member string) bool { return n < maxBucket && len(member) <= maxShort }
-
 func (b *buckets) size() int64 {
 	pages := len(b.pages) * heap.Round(int(unsafe.Sizeof(page{})))
-	return b.blocks + int64(pages+heap.Round(cap(b.pages)*bits.UintSize/8))
+	return b.held + int64(pages+heap.Round(cap(b.pages)*bits.UintSize/8))
 }
 
 func (b *buckets) index(hash uint64) int {
-	mask := 1<<bits.Len(uint(b.count)) - 1
-	i := int(hash) & mask
-	if i >= b.count {
-		i &= mask >> 1
-	}
-	return i
+	half := 1 << ((bits.Len(uint(b.count)) - 1) & 63)
+	i := int(hash) & (2*half - 1)
+	return i - half&((b.count-1-i)>>(bits.UintSize-1)) // a jump would be mispredicted
 }
 
-func (b *buckets) open(i int) packed.List {
-	return packed.Open(b.pages[uint(i)/pageLen].blocks[uint(i)%pageLen], 0)
-}
-
-func (b *buckets) lenOf(i int) int { return int(b.pages[uint(i)/pageLen].lens[uint(i)%pageLen]) }
-
-func (b *buckets) save(i int, list *packed.List) {
-	p, slot, block, n := b.pages[uint(i)/pageLen], uint(i)%pageLen, list.Block(), list.Len()
-	if n == 0 {
-		block = nil
-	}
-	b.blocks += int64(len(block) - len(p.blocks[slot]))
-	p.blocks[slot], p.lens[slot], b.widest = block, uint8(n), max(b.widest, n)
-}
+func (b *buckets) at(i int) *group { return &b.pages[uint(i)/pageLen][uint(i)%pageLen] }
 
 func (b *buckets) has(member string) bool {
-	list := b.open(b.index(dict.Hash(member)))
-	_, found := list.Find(member, 1)
-	return found
+	hash := dict.Hash(member)
+	g, _ := b.at(b.index(hash)).find(hash, member)
+	return g != nil
 }
 
-// add stores a member unless it is there, is long, or has a full bucket.
-func (b *buckets) add(member string) (found, stored bool) {
-	i := b.index(dict.Hash(member))
-	list := b.open(i)
-	end, found := list.Find(member, 1)
-	if found || !admits(list.Len(), member) {
-		return found, false
+func (b *buckets) add(member string) bool {
+	hash := dict.Hash(member)
+	head := b.at(b.index(hash))
+	if g, _ := head.find(hash, member); g != nil {
+		return false
 	}
-	list.Splice(end, 0, member)
-	b.save(i, &list)
+	b.put(head, hash, member)
 	if b.len++; b.len > splitLoad*b.count {
 		b.split()
 	}
-	return false, true
+	return true
+}
+
+// put stores a member in the first free slot of a bucket.
+func (b *buckets) put(g *group, hash uint64, member string) {
+	passed := 0
+	for ; g.tags&swar.HighBits == swar.HighBits; passed += groupLen {
+		g = b.extend(g)
+	}
+	s, growth := g.put(hash, member)
+	b.held, b.widest = b.held+int64(growth), max(b.widest, passed+int(s/8)+1)
+}
+
+// extend returns the group after g, which it makes if there is none.
+func (b *buckets) extend(g *group) *group {
+	if g.more == nil {
+		g.more, b.held = new(group), b.held+int64(groupSize)
+	}
+	return g.more
 }
 
 func (b *buckets) remove(member string) bool {
-	i := b.index(dict.Hash(member))
-	list := b.open(i)
-	offset, found := list.Find(member, 1)
-	if !found {
+	hash := dict.Hash(member)
+	head := b.at(b.index(hash))
+	g, s := head.find(hash, member)
+	if g == nil {
 		return false
 	}
-	list.Splice(offset, 1)
-	b.save(i, &list)
+	if b.held += int64(g.free(s)); g.tags == 0 && g != head {
+		for head.more != g {
+			head = head.more
+		}
+		head.more, b.held = g.more, b.held-int64(groupSize)
+	}
 	b.len--
 	// Removing members in the order of a scan leaves the rest crowded in few buckets, which cannot merge yet. The
 	// merges that had to wait are made up for a few at a time.
@@ -146,22 +144,27 @@ func (b *buckets) remove(member string) bool {
 // parent returns the bucket that the i-th was split from.
 func parent(i int) int { return i &^ (1 << (bits.Len(uint(i)) - 1)) }
 
-// views appends the members of a bucket to buf.
-func (b *buckets) views(buf []string, i int) []string {
-	list := b.open(i)
-	for offset, end := 0, list.End(); offset < end; {
-		member, next := list.At(offset)
-		buf, offset = append(buf, member), next
-	}
-	return buf
-}
-
+// rewrite makes a bucket hold these members, which may be views of it.
 func (b *buckets) rewrite(i int, members []string) {
-	var list packed.List
-	if len(members) > 0 {
-		list.Splice(0, 0, members...)
+	head := b.at(i)
+	b.held += int64(groupSize) // the first is part of its page
+	for g := head; g != nil; g = g.more {
+		b.held -= int64(g.blockLen() + groupSize)
 	}
-	b.save(i, &list)
+	*head = group{}
+	for g := head; len(members) > 0; {
+		batch, room := members[:min(len(members), groupLen)], 0
+		for _, member := range batch {
+			room += len(member)
+		}
+		b.held += int64(g.repack(room))
+		for _, member := range batch {
+			b.put(head, dict.Hash(member), member)
+		}
+		if members = members[len(batch):]; len(members) > 0 {
+			g = b.extend(g)
+		}
+	}
 }
 
 func (b *buckets) split() {
@@ -169,7 +172,7 @@ func (b *buckets) split() {
 	if b.count++; last%pageLen == 0 {
 		b.pages = append(b.pages, new(page))
 	}
-	members, staying := b.views(make([]string, 0, maxBucket), parent(last)), 0
+	members, staying := b.at(parent(last)).views(make([]string, 0, maxMerged)), 0
 	for i, member := range members {
 		if b.index(dict.Hash(member)) != last {
 			members[staying], members[i] = member, members[staying]
@@ -180,14 +183,14 @@ func (b *buckets) split() {
 	b.rewrite(parent(last), members[:staying])
 }
 
-// merge takes away the last bucket, if its parent has room for its members.
+// merge takes away the last bucket, unless that would crowd its parent.
 func (b *buckets) merge() bool {
 	last := b.count - 1
-	if b.lenOf(last)+b.lenOf(parent(last)) > maxBucket {
-		return false
-	}
-	if b.lenOf(last) > 0 {
-		b.rewrite(parent(last), b.views(b.views(make([]string, 0, maxBucket), parent(last)), last))
+	if members := b.at(last).views(make([]string, 0, maxMerged)); len(members) > 0 {
+		if members = b.at(parent(last)).views(members); len(members) > maxMerged {
+			return false
+		}
+		b.rewrite(parent(last), members)
 		b.rewrite(last, nil)
 	}
 	if b.count--; last%pageLen == 0 {
@@ -201,7 +204,7 @@ func (b *buckets) merge() bool {
 // all reports whether yield wants more.
 func (b *buckets) all(yield func(string) bool) bool {
 	for i := range b.count {
-		if list := b.open(i); !lend(&list, list.End(), yield) {
+		if !b.at(i).all(yield) {
 			return false
 		}
 	}
@@ -217,8 +220,7 @@ func (b *buckets) scan(cursor uint32, visit func(string)) (next uint32) {
 		depth-- // not split yet
 	}
 	within := uint32(1<<(32-depth) - 1)
-	list := b.open(i)
-	lend(&list, list.End(), func(member string) bool {
+	b.at(i).all(func(member string) bool {
 		if cursor&within == 0 || bits.Reverse32(uint32(dict.Hash(member))) >= cursor {
 			visit(member)
 		}
@@ -231,9 +233,14 @@ func (b *buckets) scan(cursor uint32, visit func(string)) (next uint32) {
 func (b *buckets) random() string {
 	for {
 		i, rest := bits.Mul64(rand.Uint64(), uint64(b.count))
-		if slot, _ := bits.Mul64(rest, uint64(b.widest)); int(slot) < b.lenOf(int(i)) {
-			list := b.open(int(i))
-			return keep(&list, int(slot))
+		place, _ := bits.Mul64(rest, uint64(b.widest))
+		g := b.at(int(i))
+		for ; place >= groupLen && g != nil; place -= groupLen {
+			g = g.more
+		}
+		if s := slot(8 * place); g != nil && uint8(g.tags>>s) != 0 {
+			g.lend()
+			return g.at(s)
 		}
 	}
 }

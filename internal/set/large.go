@@ -18,11 +18,10 @@ const (
 // A cursor with this bit is in the members that are apart.
 const apartCursor = 1 << dict.CursorBits
 
-// large has each member in one of two tables, and never moves it to the other.
+// large has each member in one of two tables, by its length.
 type large struct {
 	short buckets
-	// apart has the members that would be costly to move when a neighbour changes, and the rare ones whose bucket was
-	// full. It is nil while there are none.
+	// apart has the members that would be costly to move when a neighbour changes. It is nil while there are none.
 	apart *dict.Dict
 }
 
@@ -43,52 +42,48 @@ func (l *large) len() int {
 	return l.short.len + l.apart.Len()
 }
 
-func (l *large) isApart(member string) (found bool) {
+func (l *large) has(member string) (found bool) {
+	if len(member) <= maxShort {
+		return l.short.has(member)
+	}
 	if l.apart != nil {
 		_, found = l.apart.View(member)
 	}
 	return found
 }
 
-func (l *large) has(member string) bool {
-	return l.short.has(member) || l.isApart(member)
-}
-
-func (l *large) add(rec *change.Recorder, member string) bool {
-	if l.isApart(member) {
-		return false
-	}
-	found, stored := l.short.add(member)
-	if found {
-		return false
-	}
-	if !stored {
+func (l *large) add(rec *change.Recorder, member string) (added bool) {
+	if len(member) <= maxShort {
+		added = l.short.add(member)
+	} else {
 		if l.apart == nil {
 			l.apart = dict.New()
 		}
-		l.apart.Put(member, "")
+		added = l.apart.Put(member, "")
 	}
-	record(rec, opAdd, opRemove, member)
-	return true
+	if added && rec != nil {
+		record(rec, opAdd, opRemove, member)
+	}
+	return added
 }
 
-func (l *large) remove(rec *change.Recorder, member string) bool {
-	if l.isApart(member) {
-		if l.apart.Delete(member); l.apart.Len() == 0 {
+func (l *large) remove(rec *change.Recorder, member string) (removed bool) {
+	if len(member) <= maxShort {
+		removed = l.short.remove(member)
+	} else if l.apart != nil {
+		if _, removed = l.apart.Delete(member); l.apart.Len() == 0 {
 			l.apart = nil
 		}
-	} else if !l.short.remove(member) {
-		return false
 	}
-	record(rec, opRemove, opAdd, member)
-	return true
+	if removed && rec != nil {
+		record(rec, opRemove, opAdd, member)
+	}
+	return removed
 }
 
 func record(rec *change.Recorder, redo, undo change.Op, member string) {
-	if rec != nil {
-		rec.Redo(change.Change{Op: redo, A: member})
-		rec.Undo(change.Change{Op: undo, A: member})
-	}
+	rec.Redo(change.Change{Op: redo, A: member})
+	rec.Undo(change.Change{Op: undo, A: member})
 }
 
 func (l *large) all(yield func(string) bool) {

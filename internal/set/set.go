@@ -124,22 +124,22 @@ func (s Set) Remove(member string) bool {
 		return l.remove(s.cell.Rec, member)
 	}
 	list := &s.cell.Packed
-	x, isInts := s.ints()
-	find := s.findString
-	if isInts {
-		find = x.find
+	if x, ok := s.ints(); ok {
+		i, found := x.find(member)
+		if found && x.len() == 1 {
+			list.Splice(0, 1)
+		} else if found {
+			x.splice(list, i, 1)
+		}
+		return found
 	}
-	switch at, found := find(member); {
-	case !found:
-		return false
-	case s.Len() == 1:
-		list.Splice(0, list.Len())
-	case isInts:
-		x.splice(list, at, 1)
-	default:
-		list.Splice(at, 1)
+	offset, found := s.findString(member)
+	if found && list.Len() == 2 {
+		list.Splice(0, 2)
+	} else if found {
+		list.Splice(offset, 1)
 	}
-	return true
+	return found
 }
 
 // fill makes a set that is not large hold these distinct strings, and not as integers.
@@ -173,23 +173,20 @@ func buildInts(numbers []int64) *cell.Cell {
 func (s Set) All(yield func(member string) bool) {
 	if l := s.large(); l != nil {
 		l.all(yield)
-	} else if x, ok := s.ints(); ok {
-		x.all(yield)
-	} else {
-		lend(&s.cell.Packed, s.cell.Packed.End()-1, yield)
+		return
 	}
-}
-
-// lend yields the elements before the offset end, and reports whether yield wants more.
-func lend(list *packed.List, end int, yield func(string) bool) bool {
+	if x, ok := s.ints(); ok {
+		x.all(yield)
+		return
+	}
+	list := &s.cell.Packed
 	list.Lend()
-	for offset := 0; offset < end; {
+	for offset, end := 0, list.End()-1; offset < end; {
 		member, next := list.At(offset)
 		if offset = next; !yield(member) {
-			return false
+			return
 		}
 	}
-	return true
 }
 
 // Members returns every member in a new slice.
@@ -221,7 +218,9 @@ func (s Set) Random() string {
 	if x, ok := s.ints(); ok {
 		return strconv.FormatInt(x.at(rand.IntN(x.len())), 10)
 	}
-	return keep(&s.cell.Packed, rand.IntN(s.Len()))
+	list := &s.cell.Packed
+	member, _ := list.At(list.Skip(0, rand.IntN(s.Len())))
+	return list.Keep(member)
 }
 
 // Pop removes and returns a Random member.
@@ -229,12 +228,6 @@ func (s Set) Pop() string {
 	member := s.Random()
 	s.Remove(member)
 	return member
-}
-
-// keep returns the i-th element.
-func keep(list *packed.List, i int) string {
-	member, _ := list.At(list.Skip(0, i))
-	return list.Keep(member)
 }
 
 // CheckPacked reports whether well-formed elements are a packed set.

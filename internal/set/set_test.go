@@ -102,18 +102,17 @@ func TestStaysPackedUpToTheLimits(t *testing.T) {
 	}
 }
 
-func TestAFullBucketLosesNothing(t *testing.T) {
+func TestACrowdedBucketLosesNothing(t *testing.T) {
 	var crowd []string
-	for i := 0; len(crowd) < 3*maxBucket; i++ {
+	for i := 0; len(crowd) < 3*maxMerged; i++ {
 		if member := strconv.Itoa(i); dict.Hash(member)%64 == 0 {
 			crowd = append(crowd, member)
 		}
 	}
-	l := newLarge(crowd[:2*maxBucket])
-	for _, member := range crowd[2*maxBucket:] {
+	l := newLarge(crowd[:2*maxMerged])
+	for _, member := range crowd[2*maxMerged:] {
 		require.True(t, l.add(nil, member))
 	}
-	require.NotNil(t, l.apart)
 	assert.ElementsMatch(t, crowd, slices.Collect(l.all))
 	for _, member := range crowd {
 		require.False(t, l.add(nil, member))
