@@ -33,8 +33,8 @@ func (c Commands) IncrBy(key string, increment int64) (n int64, err error) {
 	if n, err = num.AddInt(n, increment); err != nil {
 		return 0, err
 	}
-	var buf [num.MaxIntLen]byte
-	if err := k.SetString(string(strconv.AppendInt(buf[:0], n, 10)), k.Deadline()); err != nil {
+	var text num.IntText
+	if err := k.SetString(text.Format(n), k.Deadline()); err != nil {
 		return 0, err
 	}
 	k.Notify("incrby")

@@ -24,8 +24,8 @@ func (c Commands) HIncrBy(key, field string, increment int64) (n int64, err erro
 	if n, err = num.AddInt(n, increment); err != nil {
 		return 0, err
 	}
-	var buf [num.MaxIntLen]byte
-	if err := hashStoreSum(&k, field, string(strconv.AppendInt(buf[:0], n, 10)), "hincrby"); err != nil {
+	var text num.IntText
+	if err := hashStoreSum(&k, field, text.Format(n), "hincrby"); err != nil {
 		return 0, err
 	}
 	return n, nil

@@ -24,9 +24,14 @@ func FormatFloat(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) 
 // AddFloat adds two numbers as INCRBYFLOAT does: with a 64-bit mantissa, printed to 17 decimals without trailing zeros.
 // The error is ErrNotFloat or ErrNotFinite.
 func AddFloat(a, b string) (string, error) {
-	if sum, ok := addWhole(a, b); ok {
-		return strconv.FormatInt(sum, 10), nil
+	if sum, ok := addFixed(a, b); ok {
+		return sum, nil
 	}
+	return addLong(a, b)
+}
+
+// addLong is AddFloat for any text.
+func addLong(a, b string) (string, error) {
 	x, y := parseLong(a), parseLong(b)
 	if x == nil || y == nil {
 		return "", errs.ErrNotFloat
@@ -39,14 +44,6 @@ func AddFloat(a, b string) (string, error) {
 		return "0", nil
 	}
 	return text, nil
-}
-
-// addWhole is the quick way for int64s, all of which the mantissa holds exactly.
-func addWhole(a, b string) (int64, bool) {
-	x, errX := ParseInt(a)
-	y, errY := ParseInt(b)
-	sum, err := AddInt(x, y)
-	return sum, errX == nil && errY == nil && err == nil
 }
 
 // parseLong reads all of s as C's strtold does. It returns nil for what Redis refuses: spaces, NaN, and numbers that

@@ -4,6 +4,7 @@ package num
 import (
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/seawall/seawall/internal/errs"
 )
@@ -36,6 +37,25 @@ func ParseInt(s string) (int64, error) {
 		return int64(n), nil
 	}
 	return 0, errs.ErrNotInteger
+}
+
+// IntText is room to print an int64 without allocating.
+type IntText [MaxIntLen]byte
+
+// Format returns n in decimal, as a view that is valid until the next call.
+func (t *IntText) Format(n int64) string {
+	at, rest := len(t), uint64(max(n, -n))
+	for {
+		at--
+		if t[at], rest = '0'+byte(rest%10), rest/10; rest == 0 {
+			break
+		}
+	}
+	if n < 0 {
+		at--
+		t[at] = '-'
+	}
+	return unsafe.String(&t[at], len(t)-at)
 }
 
 // AddInt returns a+b, or ErrOverflow.

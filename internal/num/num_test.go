@@ -19,6 +19,7 @@ func TestParseIntTakesOnlyThePrintedForm(t *testing.T) {
 		n, err := num.ParseInt(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, n)
+		assert.Equal(t, text, new(num.IntText).Format(n))
 	}
 	for _, text := range []string{
 		"", "-", "-0", "+1", "01", " 1", "1 ", "1.0", "1e3", "1_0", "--1", "1\x00",
