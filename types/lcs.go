@@ -1,7 +1,10 @@
 package types
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
+	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
@@ -48,47 +51,62 @@ func (c Commands) LCS(key1, key2 string, minMatchLen int64) (LCSResult, error) {
 }
 
 func commonSubsequence(a, b string, minMatchLen int64) (result LCSResult) {
-	length, dropA := lcsTable(a, b)
-	sequence := make([]byte, length)
+	table := newLCSTable(a, b)
+	sequence := make([]byte, min(len(a), len(b)))
+	start := len(sequence)
 	for i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0; {
 		run := 0
 		for ; i >= 0 && j >= 0 && a[i] == b[j]; i, j = i-1, j-1 {
 			run++
 		}
-		switch cell := i*len(b) + j; {
+		switch {
 		case run > 0:
-			length -= run
-			copy(sequence[length:], a[i+1:][:run])
+			start -= run
+			copy(sequence[start:], a[i+1:][:run])
 			if int64(run) >= minMatchLen {
 				result.Matches = append(result.Matches, LCSMatch{int64(i + 1), int64(j + 1), int64(run)})
 			}
-		case dropA[cell/8]&(1<<(cell%8)) != 0:
+		case table.needs(i, j):
 			i--
 		default:
 			j--
 		}
 	}
-	result.Sequence = string(sequence)
+	result.Sequence = string(sequence[start:])
 	return result
 }
 
-// lcsTable returns the subsequence's length, and all that the way back needs of the table: bit i*len(b)+j is set where
-// a[i] and b[j] differ and leaving out a[i] keeps more in common than leaving out b[j].
-func lcsTable(a, b string) (length int, dropA []byte) {
-	dropA = make([]byte, (len(a)*len(b)+7)/8)
-	row := make([]uint16, len(b)) // within the size limit, the shorter string has under 12,000 bytes
-	for i := range len(a) {
-		var diagonal, left uint16
-		for j, above := range row {
-			if a[i] == b[j] {
-				left = diagonal + 1
-			} else if above > left {
-				left = above
-				cell := uint(i*len(b) + j)
-				dropA[cell/8] |= 1 << (cell % 8)
-			}
-			row[j], diagonal = left, above
+// An lcsTable has a bit for each pair of prefixes of two strings, a and b. It is in strips of 64 columns, each with a
+// row of width bytes for every byte of a.
+type lcsTable struct {
+	flat        []byte
+	rows, width int
+}
+
+// newLCSTable finds each row of a strip with one addition, as in Crochemore and others, "A fast and practical bit-vector
+// algorithm for the longest common subsequence problem" (2001).
+func newLCSTable(a, b string) lcsTable {
+	t := lcsTable{rows: len(a), width: min(8, (len(b)+7)/8)}
+	t.flat = make([]byte, (len(b)+63)/64*t.rows*t.width+8) // every row is written as a whole word
+	carries, at := make([]byte, len(a)), 0
+	for strip := range slices.Chunk([]byte(b), 64) {
+		var columns [256]uint64 // where the strip has each byte
+		for j, c := range strip {
+			columns[c] |= 1 << j
+		}
+		row := ^uint64(0)
+		for i := range carries {
+			matches := columns[a[i]]
+			sum, carry := bits.Add64(row, row&matches, uint64(carries[i]))
+			row, carries[i] = sum|row&^matches, byte(carry)
+			binary.LittleEndian.PutUint64(t.flat[at:], row)
+			at += t.width
 		}
 	}
-	return int(row[len(b)-1]), dropA
+	return t
+}
+
+// needs reports whether a[:i+1] has more in common with b[:j+1] than with b[:j].
+func (t lcsTable) needs(i, j int) bool {
+	return t.flat[(j/64*t.rows+i)*t.width+j%64/8]>>(j%8)&1 == 0
 }

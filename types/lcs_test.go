@@ -1,6 +1,8 @@
 package types_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +26,29 @@ func TestLCS(t *testing.T) {
 	})
 	rule(t, "breaks a tie as Redis does", func(t *testing.T, f fixture) {
 		assert.Equal(t, "b", cachetest.Must(lcs(f, "ab", "ba", 0)).Sequence)
+	})
+	rule(t, "is as long as the plain table says, for strings of many words", func(t *testing.T, f fixture) {
+		r := rand.New(rand.NewPCG(1, 2))
+		text := func() []byte {
+			s := make([]byte, 1+r.IntN(200))
+			for i := range s {
+				s[i] = byte(r.IntN(4))
+			}
+			return s
+		}
+		for range 30 {
+			a, b := text(), text()
+			row := make([]int, len(b)+1)
+			for _, c := range a {
+				above := slices.Clone(row)
+				for j := range b {
+					if row[j+1] = max(row[j], above[j+1]); c == b[j] {
+						row[j+1] = above[j] + 1
+					}
+				}
+			}
+			assert.Len(t, cachetest.Must(lcs(f, string(a), string(b), 0)).Sequence, row[len(b)])
+		}
 	})
 	rule(t, "takes a missing key as empty, and one key twice", func(t *testing.T, f fixture) {
 		assert.Zero(t, cachetest.Must(f.LCS("k", "no", 0)))
