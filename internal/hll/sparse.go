@@ -1,10 +1,10 @@
 package hll
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/swar"
 )
 
 const (
@@ -17,9 +17,6 @@ const (
 	maxSplit      = 5    // bytes that a run can become when one of its registers is raised
 	maxSparseSize = 3000 // Redis's default hll-sparse-max-bytes
 	mergeReach    = 5    // steps that Redis takes after an edit, in search of runs to join
-
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
 )
 
 // A run is n registers from first on that hold rank. It is written in size bytes at offset at.
@@ -74,28 +71,34 @@ type place struct {
 	previous int
 }
 
+// lengths turns each run of one byte in a word into its length less one. A longZeroTag stays, and no other is left.
+func lengths(w uint64) uint64 {
+	values := w & swar.HighBits
+	return w&^(values-values>>5) ^ values
+}
+
 // locate finds the run that has a register.
 func locate[T text](s T, index int) (place, bool) {
+	const longZeroTags = longZeroTag * swar.LowBits
 	at, first, previous := headerSize, 0, headerSize
 	for at < len(s) {
-		// Eight runs of one byte are passed at once. A run of two ends the step before it.
-		for at+8 < len(s) {
-			w := word(s, at)
-			long := ^w & (w << 1) & highBits
-			lengths := w & (63*lowBits ^ (w&highBits)>>7*60)
-			count := 8
-			if long != 0 {
-				count = bits.TrailingZeros64(long) / 8
-				lengths &= 1<<(8*count) - 1
-			}
-			n := int((lengths+lengths>>8)&0x00ff00ff00ff00ff*0x0001000100010001>>48) + count
-			if count == 0 || first+n > index {
+		// Runs of one byte are passed 32 at once, and then 8.
+		for ; at+32 < len(s); at += 32 {
+			t := s[at : at+32]
+			a, b, c, d := lengths(word(t, 0)), lengths(word(t, 8)), lengths(word(t, 16)), lengths(word(t, 24))
+			next := first + 32 + swar.Sum(a+b+c+d)
+			if (a|b|c|d)&longZeroTags != 0 || next > index {
 				break
 			}
-			at, first, previous = at+count, first+n, at+count-1
-			if long != 0 {
+			first, previous = next, at+31
+		}
+		for ; at+8 < len(s); at += 8 {
+			w := lengths(word(s, at))
+			next := first + 8 + swar.Sum(w)
+			if w&longZeroTags != 0 || next > index {
 				break
 			}
+			first, previous = next, at+7
 		}
 		for {
 			size, n, rank := decode(s, at)

@@ -1,6 +1,10 @@
 package hll
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/seawall/seawall/internal/swar"
+)
 
 // Union is the registers of several HyperLogLogs together, a byte each. The zero value has seen nothing.
 type Union struct {
@@ -35,7 +39,7 @@ func (u *Union) Add(s string) error {
 	u.anyDense = true
 	for i := 0; i < registers; i += 8 {
 		ours, theirs := binary.LittleEndian.Uint64(u.ranks[i:]), unpack(s, i)
-		keep := ((ours | highBits) - theirs) & highBits >> 7 * 0xff // the bytes in which ours is no less
+		keep := ((ours | swar.HighBits) - theirs) & swar.HighBits >> 7 * 0xff // the bytes in which ours is no less
 		binary.LittleEndian.PutUint64(u.ranks[i:], ours&keep|theirs&^keep)
 	}
 	return nil
