@@ -111,9 +111,11 @@ func (q *GeoSearchQuery) shape(z zset.ZSet, unit float64) (geo.Shape, error) {
 	return geo.Circle(center, q.By.width*unit), nil
 }
 
+func (q *GeoSearchQuery) sorts() bool { return q.Sort != Unsorted || q.Count > 0 && !q.Any }
+
 // first sorts hits, and returns those that the query keeps.
 func (q *GeoSearchQuery) first(hits []geo.Hit) []geo.Hit {
-	if q.Sort != Unsorted || q.Count > 0 && !q.Any {
+	if q.sorts() {
 		slices.SortFunc(hits, func(a, b geo.Hit) int {
 			switch {
 			case a.Metres == b.Metres:
@@ -149,7 +151,7 @@ func (c Commands) geoSearch(key string, q *GeoSearchQuery, hits []geo.Hit) (_ []
 		return nil, 0, err
 	}
 	least, most := 0.0, math.Inf(1) // a hit beyond these has Count others before it
-	shape.Search(z, func(hit geo.Hit) bool {
+	shape.Search(z, q.sorts() && !q.Any, func(hit geo.Hit) bool {
 		if hit.Metres < least || hit.Metres > most {
 			return true
 		}

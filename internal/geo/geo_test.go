@@ -84,7 +84,7 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 						want = append(want, member)
 					}
 				}
-				s.Search(z, func(hit Hit) bool {
+				s.Search(z, r.IntN(2) == 0, func(hit Hit) bool {
 					got = append(got, hit.Member)
 					return true
 				})
@@ -102,7 +102,7 @@ func TestAShapeOfAnyProportionsNeedsFewWindows(t *testing.T) {
 		for _, width := range lengths {
 			for _, height := range lengths {
 				for _, s := range []Shape{Box(Point{180, lat}, width, height), Circle(Point{1, -lat}, width)} {
-					require.Less(t, len(s.windows(nil)), 100, "%+v", s)
+					require.Less(t, len(s.windows(nil, s.tour())), 100, "%+v", s)
 				}
 			}
 		}

@@ -11,9 +11,6 @@ import (
 // passing them.
 const patience = 24
 
-// few is how many members a packed set may have.
-const few = 128
-
 // Hit is a member that a search found. Member is a view, like any that the sorted set gives.
 type Hit struct {
 	Member string
@@ -22,10 +19,14 @@ type Hit struct {
 }
 
 // Search yields the members of z within the shape, each once. It looks at little more than those in the rectangle
-// around the shape.
-func (s *Shape) Search(z zset.ZSet, yield func(Hit) bool) {
-	windows := s.windows(make([]window, 0, 8))
-	if z.Len() <= few {
+// around the shape. They come in Redis's order, unless anyOrder allows a quicker one.
+func (s *Shape) Search(z zset.ZSet, anyOrder bool, yield func(Hit) bool) {
+	t := tour{shift: gridBits + 1} // one cell
+	if !anyOrder {
+		t = s.tour()
+	}
+	windows := s.windows(make([]window, 0, 8), t)
+	if z.Len() <= zset.MaxPacked {
 		s.searchFew(z, windows, yield)
 		return
 	}
@@ -38,12 +39,7 @@ func (s *Shape) Search(z zset.ZSet, yield func(Hit) bool) {
 
 // searchFew reads a set once, since in the packed form every seek would read it from the start.
 func (s *Shape) searchFew(z zset.ZSet, windows []window, yield func(Hit) bool) {
-	var (
-		members [few]zset.Pair
-		n       int
-		least   = uint64(math.MaxUint64)
-		most    uint64
-	)
+	members, least, most := make([]zset.Pair, 0, 24), uint64(math.MaxUint64), uint64(0)
 	for _, w := range windows {
 		least, most = min(least, w.least), max(most, w.most)
 	}
@@ -52,13 +48,15 @@ func (s *Shape) searchFew(z zset.ZSet, windows []window, yield func(Hit) bool) {
 			break
 		}
 		if score >= 0 && geohash(score) >= least {
-			members[n] = zset.Pair{Member: member, Score: score}
-			n++
+			members = append(members, zset.Pair{Member: member, Score: score})
 		}
 	}
 	for _, w := range windows {
-		for _, m := range members[:n] {
-			if w.has(geohash(m.Score)) && !s.offer(m.Member, m.Score, yield) {
+		for _, m := range members {
+			if !w.has(geohash(m.Score)) {
+				continue
+			}
+			if metres, within := s.Measure(At(m.Score)); within && !yield(Hit{m.Member, m.Score, metres}) {
 				return
 			}
 		}
@@ -73,37 +71,25 @@ func geohash(score float64) uint64 {
 	return uint64(int64(score))
 }
 
-// offer yields a member if it is within the shape, and reports whether to go on.
-func (s *Shape) offer(member string, score float64, yield func(Hit) bool) bool {
-	metres, within := s.Measure(At(score))
-	return !within || yield(Hit{member, score, metres})
-}
-
 // searchWindow follows the order of geohashes, which leaves a window and comes back many times between its corners.
 func (s *Shape) searchWindow(z zset.ZSet, w window, yield func(Hit) bool) bool {
-	for from, leap := float64(w.least), true; leap; {
-		leap = false
-		misses := 0
-		for member, score := range z.From(from) {
-			hash := geohash(score)
-			if hash > w.most {
-				break
-			}
-			if !w.has(hash) {
-				if misses++; misses < patience {
-					continue
-				}
-				// Not every geohash in the last column is a float64, so the next may round to this one.
-				from, leap = max(float64(w.next(hash)), math.Nextafter(score, math.Inf(1))), true
-				break
-			}
-			misses = 0
-			if !s.offer(member, score, yield) {
+	for cursor, misses := z.Seek(float64(w.least)), 0; ; {
+		score, ok := cursor.Next()
+		switch hash := geohash(score); {
+		case !ok || hash > w.most:
+			return true
+		case w.has(hash):
+			if metres, within := s.Measure(At(score)); within && !yield(Hit{cursor.Member(), score, metres}) {
 				return false
 			}
+			misses = 0
+		case misses < patience:
+			misses++
+		default:
+			// Not every geohash in the last column is a float64, so the next may round to this one.
+			cursor, misses = z.Seek(max(float64(w.next(hash)), math.Nextafter(score, math.Inf(1)))), 0
 		}
 	}
-	return true
 }
 
 func (w window) has(hash uint64) bool {

@@ -60,14 +60,13 @@ type window struct {
 	turn        int
 }
 
-// windows appends rectangles that cover the shape and do not overlap, in the order in which to search them.
-func (s *Shape) windows(windows []window) []window {
+// windows appends rectangles that cover the shape and do not overlap, in the order of a tour.
+func (s *Shape) windows(windows []window, t tour) []window {
 	// A line to spare on each side outweighs any rounding.
 	lon, lat := s.reach()
 	west, east := line(s.center.Lon-lon, MaxLongitude)-1, line(s.center.Lon+lon, MaxLongitude)+1
 	south := max(line(s.center.Lat-lat, MaxLatitude)-1, 0)
 	north := min(line(s.center.Lat+lat, MaxLatitude)+1, gridSize)
-	t := s.tour()
 	cut := func(west, east int64) {
 		for x := west >> t.shift; x <= east>>t.shift; x++ {
 			for y := south >> t.shift; y <= north>>t.shift; y++ {

@@ -29,7 +29,7 @@ func Sorted[P ~Pair](pairs []P) []P {
 
 // Fill makes an empty cell hold pairs, which are in order and have no member twice.
 func Fill[P ~Pair](c *cell.Cell, pairs []P) {
-	if len(pairs) == 0 || len(pairs) <= maxPacked && pack(&c.Packed, pairs) {
+	if len(pairs) == 0 || len(pairs) <= MaxPacked && pack(&c.Packed, pairs) {
 		return
 	}
 	l := newLarge()

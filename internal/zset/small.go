@@ -9,10 +9,10 @@ import (
 	"github.com/seawall/seawall/internal/packed"
 )
 
-const (
-	maxPacked = 128
-	scoreSize = 8
-)
+// MaxPacked is the most members that a packed sorted set has.
+const MaxPacked = 128
+
+const scoreSize = 8
 
 // small is the packed form.
 type small struct{ *packed.List }
@@ -26,12 +26,17 @@ func encodeScore(buf *[scoreSize]byte, score float64) []byte {
 	return buf[:scoreSize-bits.TrailingZeros64(b)/8]
 }
 
-func decodeScore(s string) float64 {
+// decodeScore reads the score in the last n bytes of s.
+func decodeScore(s string, n int) float64 {
 	var b uint64
-	for i := range len(s) {
-		b = b<<8 | uint64(s[i])
+	if len(s) >= scoreSize {
+		b = binary.BigEndian.Uint64([]byte(s[len(s)-scoreSize:]))
+	} else {
+		for i := range len(s) {
+			b = b<<8 | uint64(s[i])
+		}
 	}
-	return math.Float64frombits(b << (8 * uint(scoreSize-len(s)) & 63))
+	return math.Float64frombits(b << (8 * uint(scoreSize-n)))
 }
 
 // pairAt decodes the pair at offset. Every walk of the packed form is a loop around it, so it reads the lengths itself:
@@ -43,7 +48,7 @@ func pairAt(data string, offset int) (member string, score float64, next int) {
 	}
 	end := offset + n
 	next = end + 1 + int(data[end])
-	return data[offset:end], decodeScore(data[end+1 : next]), next
+	return data[offset:end], decodeScore(data[:next], int(data[end])), next
 }
 
 func (s small) find(member string) Slot {
@@ -68,7 +73,7 @@ func (s small) put(slot Slot, member string, score float64) bool {
 	var buf [scoreSize]byte
 	encoded := string(encodeScore(&buf, score))
 	if !slot.Found {
-		if s.Len() == 2*maxPacked || !s.Fits(member, encoded) {
+		if s.Len() == 2*MaxPacked || !s.Fits(member, encoded) {
 			return false
 		}
 		s.Splice(s.seek(0, member, score), 0, member, encoded)
@@ -132,7 +137,7 @@ func (s small) walk(from, to int, reverse bool, yield func(string, float64) bool
 		}
 		return
 	}
-	var offsets [maxPacked]uint16
+	var offsets [MaxPacked]uint16
 	for i := range to - from {
 		offsets[i], offset = uint16(offset), s.Skip(offset, 2)
 	}
@@ -145,7 +150,7 @@ func (s small) walk(from, to int, reverse bool, yield func(string, float64) bool
 
 // CheckPacked returns change.ErrMalformed unless the elements of l are a packed sorted set.
 func CheckPacked(l *packed.List) error {
-	if l.Len()%2 != 0 || l.Len() > 2*maxPacked {
+	if l.Len()%2 != 0 || l.Len() > 2*MaxPacked {
 		return change.ErrMalformed
 	}
 	var (
@@ -156,7 +161,7 @@ func CheckPacked(l *packed.List) error {
 	for offset := 0; offset < l.End(); {
 		member, scoreAt := l.At(offset)
 		encoded, next := l.At(scoreAt)
-		score := decodeScore(encoded)
+		score := decodeScore(encoded, len(encoded))
 		first, _ := l.Find(member, 2)
 		if math.IsNaN(score) || string(encodeScore(&buf, score)) != encoded || first != offset ||
 			offset > 0 && !before(last, lastScore, member, score) {

@@ -16,7 +16,6 @@
 package zset
 
 import (
-	"iter"
 	"math"
 	"strings"
 
@@ -90,7 +89,7 @@ func (z ZSet) Put(slot Slot, member string, score float64) {
 
 // Expect is told that n members may be added. As in Redis, too many to pack go straight to the large form.
 func (z ZSet) Expect(n int) {
-	if n > maxPacked && z.large() == nil {
+	if n > MaxPacked && z.large() == nil {
 		z.enlarge()
 	}
 }
@@ -184,11 +183,6 @@ func (z ZSet) Walk(from, to int, reverse bool, yield func(member string, score f
 
 // All yields every member in order.
 func (z ZSet) All(yield func(member string, score float64) bool) { z.Walk(0, z.Len(), false, yield) }
-
-// From yields the members in order, from the first whose score is at least minScore.
-func (z ZSet) From(minScore float64) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { z.Walk(z.CountBelow(minScore, false), z.Len(), false, yield) }
-}
 
 // Scan visits about count members and returns the next cursor, or 0 at the end. A packed set comes whole.
 func (z ZSet) Scan(cursor uint64, count int, visit func(member string, score float64)) uint64 {

@@ -187,26 +187,27 @@ func TestShrinkingGivesMemoryBack(t *testing.T) {
 }
 
 func TestTakesTheLargeFormPastEitherLimit(t *testing.T) {
-	z := filled(maxPacked)
+	z := filled(MaxPacked)
 	z.Set("member:0", 0.1)
 	assert.Nil(t, z.large())
 	z.Set("another", 1)
-	assert.Len(t, audit(t, z.large()), maxPacked+1)
+	assert.Len(t, audit(t, z.large()), MaxPacked+1)
 
 	z = Of(new(cell.Cell))
 	Fill(z.cell, []Pair{{strings.Repeat("x", packed.MaxBytes), 1}})
 	assert.NotNil(t, z.large())
 }
 
-func TestFromStartsAtTheScore(t *testing.T) {
-	for _, n := range []int{10, 1000} {
-		var got []float64
-		for _, score := range filled(n).From(3) {
-			if got = append(got, score); len(got) == 2 {
-				break
-			}
-		}
-		assert.Equal(t, []float64{3, 4}, got)
+func TestACursorGoesFromTheScoreToTheEnd(t *testing.T) {
+	z := filled(1000)
+	for _, from := range []int{0, 3, width, 999, 1000} {
+		cursor := z.Seek(float64(from))
+		z.Walk(from, 1000, false, func(member string, score float64) bool {
+			got, ok := cursor.Next()
+			return assert.True(t, ok && got == score && cursor.Member() == member, "at %v", score)
+		})
+		_, ok := cursor.Next()
+		assert.False(t, ok)
 	}
 }
 
