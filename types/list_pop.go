@@ -184,8 +184,14 @@ func (b Blocking) BLMPop(ctx context.Context, end ListEnd, count int64, keys ...
 
 // BLMove is [Commands.LMove], but if src is missing it waits until that has an element, or ctx ends. If dst then holds
 // another type or does not fit, the call fails and the element stays in src.
-func (b Blocking) BLMove(ctx context.Context, src, dst string, from, to ListEnd) (element string, err error) {
-	err = b.listAwait(ctx, []string{src}, []string{dst}, func(c Commands) (err error) {
+func (b Blocking) BLMove(ctx context.Context, src, dst string, from, to ListEnd) (string, error) {
+	if keyspace.Handle(b).NobodyWaits(ctx, src) {
+		if element, err := Commands(b).LMove(src, dst, from, to); !errors.Is(err, errs.ErrNotFound) {
+			return element, err
+		}
+	}
+	var element string
+	err := b.listAwait(ctx, []string{src}, []string{dst}, func(c Commands) (err error) {
 		element, err = c.listMove(src, dst, from, to)
 		return err
 	})

@@ -143,8 +143,9 @@ func (c *chunk) appendFields(fields []string, sl slot) []string {
 	return fields
 }
 
-// seek returns the number of the first slot whose ID is at least id, and the data from there on.
-func (c *chunk) seek(id ID) (i int, data string) {
+// seek returns the number of the first slot whose ID is at least id, and the data from there on. It notes in
+// ends, unless that is nil, where each slot before that one ends.
+func (c *chunk) seek(id ID, ends *[maxSlots]uint32) (i int, data string) {
 	if data = view(c.data); !c.base.Less(id) {
 		return 0, data
 	}
@@ -157,7 +158,9 @@ func (c *chunk) seek(id ID) (i int, data string) {
 		if !delta.Less(want) {
 			break
 		}
-		data = rest[head>>1:]
+		if data = rest[head>>1:]; ends != nil {
+			ends[i] = uint32(len(c.data) - len(data))
+		}
 	}
 	return i, data
 }

@@ -34,7 +34,7 @@ func (c *chunk) top() ID {
 // locate returns the live slot with this ID and its number, or a nil chunk.
 func (s *Stream) locate(id ID) (*chunk, int, slot) {
 	if c := s.chunks.floor(id).value; c != nil {
-		i, data := c.seek(id)
+		i, data := c.seek(id, nil)
 		if sl, _ := cutSlot(c.base, data); sl.id == id && c.live.has(i) {
 			return c, i, sl
 		}
@@ -57,7 +57,7 @@ func (s *Stream) Ascend(start, end ID, yield func(Entry) bool) {
 		if c.last.Less(start) {
 			return true
 		}
-		for i, data := c.seek(start); data != ""; i++ {
+		for i, data := c.seek(start, nil); data != ""; i++ {
 			var sl slot
 			if sl, data = cutSlot(c.base, data); !c.live.has(i) {
 				continue
@@ -73,17 +73,15 @@ func (s *Stream) Ascend(start, end ID, yield func(Entry) bool) {
 // Descend is Ascend from end down to start.
 func (s *Stream) Descend(start, end ID, yield func(Entry) bool) {
 	for c := s.chunks.floor(end).value; c != nil; {
-		var offsets [maxSlots]uint32
-		all, n := view(c.data), 0
-		for data := all; data != ""; n++ {
-			offsets[n] = uint32(len(all) - len(data))
-			var sl slot
-			if sl, data = cutSlot(c.base, data); end.Less(sl.id) {
-				break
+		var ends [maxSlots]uint32
+		n, _ := c.seek(end, &ends)
+		for i := min(n, int(c.slots)-1); i >= 0; i-- {
+			data := view(c.data)
+			if i > 0 {
+				data = data[ends[i-1]:]
 			}
-		}
-		for i := n - 1; i >= 0; i-- {
-			if sl, _ := cutSlot(c.base, all[offsets[i]:]); c.live.has(i) && (sl.id.Less(start) || !yield(Entry{c, sl})) {
+			sl, _ := cutSlot(c.base, data)
+			if c.live.has(i) && !end.Less(sl.id) && (sl.id.Less(start) || !yield(Entry{c, sl})) {
 				return
 			}
 		}

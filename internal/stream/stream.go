@@ -169,7 +169,7 @@ func (s *Stream) Trim(rec *change.Recorder, t Trim) int64 {
 				live.clearFirst()
 			}
 		} else {
-			end, _ := c.seek(t.MinID)
+			end, _ := c.seek(t.MinID, nil)
 			for live != (mask{}) && live.start() < end {
 				live.clearFirst()
 			}
