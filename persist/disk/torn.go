@@ -51,7 +51,7 @@ func isTorn(data []byte, salt uint64, at int, final bool) bool {
 			return final
 		}
 		check, last := body-4, body-1
-		return endsBy(body) || blank(at, at) || blank(min(check, last-last%sectorSize), last) || blank(check, last)
+		return endsBy(body) || blank(at, at) || blank(max(check, last-last%sectorSize), last)
 	}
 	if int64(f.length) > int64(len(data)-body) {
 		return final
