@@ -1,12 +1,11 @@
 package seawalltest
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/seawall/seawall/expire"
+	"github.com/seawall/seawall/internal/timers"
 )
 
 // Now returns the cache's time, which TTLs, stream ids, TIME, the timeouts of blocking commands, and loaders all follow.
@@ -30,26 +29,24 @@ func (c *Cache) Thaw() { c.clock.change(func(k *clock) { k.frozen = false }) }
 
 // A clock runs at the pace of package time, or not at all, and can leap.
 type clock struct {
-	mu      sync.Mutex
-	base    time.Time // the clock's time at anchor
+	timers  timers.Queue // its lock guards the rest
+	base    time.Time    // the clock's time at anchor
 	anchor  time.Time
 	frozen  bool
-	pending map[*timer]struct{}
-	started uint64
 	ringing int       // timers whose function is running
 	quiet   sync.Cond // one of those has returned
 }
 
 func newClock() *clock {
 	now := time.Now()
-	k := &clock{base: now.Round(0), anchor: now, pending: map[*timer]struct{}{}}
-	k.quiet.L = &k.mu
+	k := &clock{base: now.Round(0), anchor: now}
+	k.quiet.L = &k.timers
 	return k
 }
 
 func (k *clock) Now() time.Time {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	k.timers.Lock()
+	defer k.timers.Unlock()
 	return k.now()
 }
 
@@ -62,16 +59,12 @@ func (k *clock) now() time.Time {
 
 // change applies edit, and returns once every timer that is then due has run.
 func (k *clock) change(edit func(*clock)) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	k.timers.Lock()
+	defer k.timers.Unlock()
 	k.base, k.anchor = k.now(), time.Now()
 	edit(k)
 	for until := k.base; ; {
-		due := k.dueBy(until)
-		for _, t := range due {
-			t.runIfDue()
-		}
-		if len(due) > 0 {
+		if t := k.timers.Due(until); t != nil && k.runIfDue(t) { // a concurrent SetTime may have gone back
 			continue
 		}
 		if k.ringing == 0 {
@@ -79,91 +72,44 @@ func (k *clock) change(edit func(*clock)) {
 		}
 		k.quiet.Wait()
 	}
-	for t := range k.pending {
-		t.arm()
+	for _, t := range k.timers.Pending() {
+		k.arm(t)
 	}
-}
-
-// dueBy returns the timers that are due by a time that has come, earliest first.
-func (k *clock) dueBy(until time.Time) (due []*timer) {
-	now := k.now() // a concurrent SetTime may have gone back
-	for t := range k.pending {
-		if !t.at.After(until) && !t.at.After(now) {
-			due = append(due, t)
-		}
-	}
-	slices.SortFunc(due, func(a, b *timer) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.order, b.order)) })
-	return due
 }
 
 func (k *clock) AfterFunc(d time.Duration, f func()) expire.Timer {
-	t := &timer{clock: k, f: f}
-	t.Reset(d)
-	return t
+	return k.timers.AfterFunc(d, f, func(t *timers.Timer, d time.Duration) {
+		t.At = k.now().Add(d)
+		k.arm(t)
+	})
 }
 
-// A timer's fields are under its clock's lock.
-type timer struct {
-	clock *clock
-	f     func()
-	at    time.Time
-	order uint64
-	alarm *time.Timer // rings when the clock would get to at by itself
-}
-
-func (t *timer) Stop() bool {
-	t.clock.mu.Lock()
-	defer t.clock.mu.Unlock()
-	return t.cancel()
-}
-
-func (t *timer) Reset(d time.Duration) bool {
-	k := t.clock
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	wasPending := t.cancel()
-	k.started++
-	t.at, t.order, k.pending[t] = k.now().Add(d), k.started, struct{}{}
-	t.arm()
-	return wasPending
-}
-
-func (t *timer) cancel() bool {
-	_, wasPending := t.clock.pending[t]
-	delete(t.clock.pending, t)
-	t.disarm()
-	return wasPending
-}
-
-func (t *timer) disarm() {
-	if t.alarm != nil {
-		t.alarm.Stop()
+// arm sets the timer's alarm for when the clock would get there by itself.
+func (k *clock) arm(t *timers.Timer) {
+	if t.Alarm != nil {
+		t.Alarm.Stop()
 	}
-}
-
-func (t *timer) arm() {
-	t.disarm()
-	if left := t.at.Sub(t.clock.now()); left <= 0 || !t.clock.frozen {
-		t.alarm = time.AfterFunc(left, func() {
-			t.clock.mu.Lock()
-			defer t.clock.mu.Unlock()
-			t.runIfDue()
+	if left := t.At.Sub(k.now()); left <= 0 || !k.frozen {
+		t.Alarm = time.AfterFunc(left, func() {
+			k.timers.Lock()
+			defer k.timers.Unlock()
+			k.runIfDue(t)
 		})
 	}
 }
 
-// runIfDue releases the lock while the function runs.
-func (t *timer) runIfDue() {
-	k := t.clock
-	if t.at.After(k.now()) || !t.cancel() {
-		return
+// runIfDue releases the lock while the timer's function runs, and reports whether it did.
+func (k *clock) runIfDue(t *timers.Timer) bool {
+	if t.At.After(k.now()) || !k.timers.Remove(t) {
+		return false
 	}
 	k.ringing++
-	k.mu.Unlock()
+	k.timers.Unlock()
 	defer func() {
-		k.mu.Lock()
+		k.timers.Lock()
 		k.ringing--
 		k.quiet.Broadcast()
 	}()
-	t.f()
+	t.Run()
+	return true
 }
