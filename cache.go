@@ -9,11 +9,9 @@ package seawall
 
 import (
 	"io"
-	"slices"
 
 	"github.com/seawall/seawall/internal/keyspace"
-	"github.com/seawall/seawall/internal/lock"
-	"github.com/seawall/seawall/internal/pubsub"
+	"github.com/seawall/seawall/internal/spaces"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/persist/disk"
@@ -43,20 +41,16 @@ func open(options Options, backup io.Reader) (*Cache, error) {
 		return nil, err
 	}
 	s := store.New(config)
-	keys, err := keyspace.New(s, keyspace.Config{Label: keyspace.LabelOf(0), Pins: slices.Clone(options.Pin), Broker: new(pubsub.Broker)})
-	if err != nil {
-		return nil, err
-	}
-	locks, err := lock.New(s)
+	opened, err := spaces.Open(s, options.Pin)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cache{
-		Commands: types.Commands(keys),
-		Blocking: types.Blocking(keys),
-		Feeds:    types.Feeds(keys),
-		Locks:    (*types.Locks)(locks),
-		state:    state.New(s, keys, locks.Keys()),
+		Commands: types.Commands(opened.Keys),
+		Blocking: types.Blocking(opened.Keys),
+		Feeds:    types.Feeds(opened.Keys),
+		Locks:    (*types.Locks)(opened.Locks),
+		state:    opened.State,
 	}
 	if err := c.recover(options, backup); err != nil {
 		_ = s.Close() // it can only repeat err

@@ -41,7 +41,7 @@ func onTx(fn func(*Tx) error) func(keyspace.Handle) error {
 
 // Watch is a set of keys that [Cache.Watch] is watching.
 type Watch struct {
-	cache *Cache
+	keys  keyspace.Handle
 	watch *keyspace.Watch
 }
 
@@ -56,16 +56,16 @@ func (c *Cache) Watch(keys []string, fn func(w *Watch) error) error {
 		return err
 	}
 	defer watch.Close()
-	return fn(&Watch{c, watch})
+	return fn(&Watch{c.keys(), watch})
 }
 
 // Update is [Cache.Update] for the watched keys and these others. If a watched key was changed by anyone, has expired
 // or was evicted since the watch began, it returns [ErrConflict] and does not call fn.
 func (w *Watch) Update(others []string, fn func(tx *Tx) error) error {
-	return w.cache.Update(slices.Concat(w.watch.Keys(), others), func(tx *Tx) error {
-		if err := w.watch.Check(keyspace.Handle(tx.Commands)); err != nil {
+	return w.keys.Update(slices.Concat(w.watch.Keys(), others), func(h keyspace.Handle) error {
+		if err := w.watch.Check(h); err != nil {
 			return err
 		}
-		return onTx(fn)(keyspace.Handle(tx.Commands))
+		return onTx(fn)(h)
 	})
 }

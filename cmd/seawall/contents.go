@@ -11,23 +11,19 @@ import (
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/keyspace"
-	"github.com/seawall/seawall/internal/lock"
-	"github.com/seawall/seawall/internal/state"
+	"github.com/seawall/seawall/internal/spaces"
 	"github.com/seawall/seawall/internal/store"
 	"github.com/seawall/seawall/persist"
 	"github.com/seawall/seawall/persist/disk"
 )
 
 // contents is what a directory holds, in a store with no limits whose clock stands still.
-type contents struct {
-	keys  keyspace.Handle
-	state *state.State
-}
+type contents spaces.Spaces
 
 // databases returns the numbered databases that may have keys.
 func (c contents) databases() (all []keyspace.Handle, err error) {
-	for _, db := range c.keys.Opened() {
-		h, err := c.keys.Select(db)
+	for _, db := range c.Keys.Opened() {
+		h, err := c.Keys.Select(db)
 		if err != nil {
 			return nil, err
 		}
@@ -53,21 +49,16 @@ func withContents(args []string, read func(string, disk.State) (disk.Report, err
 	s := store.New(store.Config{Clock: expire.NewManual(time.Now()), Logger: slog.Default()})
 	defer s.Close()
 	s.Pause()
-	keys, err := keyspace.New(s, keyspace.Config{Label: "db:0"})
+	opened, err := spaces.Open(s, nil)
 	if err != nil {
 		return err
 	}
-	locks, err := lock.New(s)
-	if err != nil {
-		return err
-	}
-	c := contents{keys, state.New(s, keys, locks.Keys())}
-	report, err := read(dir, c.state)
+	report, err := read(dir, opened.State)
 	if err != nil {
 		return explain(dir, err)
 	}
 	s.Resume(nil)
-	return use(c, report)
+	return use(contents(opened), report)
 }
 
 // explain gives an error of package persist its exit status.

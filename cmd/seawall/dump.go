@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"flag"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/internal/lock"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/persist/disk"
 	"github.com/seawall/seawall/types"
@@ -56,7 +56,7 @@ func dumpCommand() command {
 
 func dumpAll(out *json.Encoder, c contents, raw bool) error {
 	spaces, databasesErr := c.databases()
-	functions, functionsErr := c.keys.OpenFunctions()
+	functions, functionsErr := c.Keys.OpenFunctions()
 	if err := cmp.Or(databasesErr, functionsErr); err != nil {
 		return err
 	}
@@ -65,8 +65,8 @@ func dumpAll(out *json.Encoder, c contents, raw bool) error {
 			return err
 		}
 	}
-	for _, h := range c.state.Keyspaces() {
-		if h == c.keys {
+	for _, h := range c.State.Keyspaces() {
+		if h == c.Keys {
 			continue
 		}
 		if err := dumpSpace(out, h, func(l *line, key, value string) { l.interpret(key, value, raw) }); err != nil {
@@ -108,11 +108,9 @@ func (l *line) interpret(key, value string, raw bool) {
 		if l.Key, l.Type, l.Value = mapKey(key), "entry", mapValue(value); raw {
 			l.Value = opaque{text(value)}
 		}
-	} else if name, ok := strings.CutPrefix(key, "lock:"); ok {
+	} else if name, ok := lock.NameOf(key); ok {
 		l.Key, l.Type = text(name), "lock"
 	} else {
-		var fence [8]byte
-		copy(fence[:], value)
-		l.Type, l.Value = "fence", binary.BigEndian.Uint64(fence[:])
+		l.Type, l.Value = "fence", lock.FenceOf(value)
 	}
 }

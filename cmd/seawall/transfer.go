@@ -91,13 +91,13 @@ func transferSetup(stderr io.Writer, do func(*job, context.Context) error) func(
 
 func (j *job) export(ctx context.Context) error {
 	return withContents([]string{j.dir}, disk.Check, func(c contents, _ disk.Report) (err error) {
-		if clock, ok := c.keys.Store().Clock().(*expire.Manual); ok { // or the time that loading took would be added to the TTLs
-			clock.Advance(max(0, time.Since(time.UnixMilli(c.keys.Now()))))
+		if clock, ok := c.Keys.Store().Clock().(*expire.Manual); ok { // or the time that loading took would be added to the TTLs
+			clock.Advance(max(0, time.Since(time.UnixMilli(c.Keys.Now()))))
 		}
 		if err := j.noteWhatStays(c); err != nil {
 			return err
 		}
-		j.result, err = remote.Export(ctx, &seawall.Cache{Commands: types.Commands(c.keys)}, j.client, j.options)
+		j.result, err = remote.Export(ctx, &seawall.Cache{Commands: types.Commands(c.Keys)}, j.client, j.options)
 		return err
 	})
 }
@@ -114,7 +114,7 @@ func (j *job) noteWhatStays(c contents) error {
 			fmt.Fprintf(j.stderr, "database %d has %d keys, which only -db %[1]d exports\n", h.DB(), n)
 		}
 	}
-	for _, h := range c.state.Keyspaces() {
+	for _, h := range c.State.Keyspaces() {
 		if name, ok := strings.CutPrefix(h.Label(), state.MapPrefix); ok {
 			fmt.Fprintf(j.stderr, "the map %q is not exported\n", name)
 		}

@@ -13,6 +13,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/seawall/seawall/internal/errs"
@@ -78,13 +79,19 @@ func nextFence(h keyspace.Handle) (fence int64, err error) {
 		return 0, err
 	}
 	defer k.Close(&err)
+	last, _ := k.View() // empty before the first lease
+	fence = max(FenceOf(last)+1, k.Now()*1000)
+	return fence, k.SetString(string(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(fence))), store.Never)
+}
+
+// NameOf returns the name of the lock that a stored key stands for. It reports false for the key of the fencing number.
+func NameOf(key string) (name string, ok bool) { return strings.CutPrefix(key, keyPrefix) }
+
+// FenceOf decodes the stored fencing number.
+func FenceOf(value string) int64 {
 	var raw [8]byte
-	if last, err := k.View(); err == nil {
-		copy(raw[:], last)
-	}
-	fence = max(int64(binary.BigEndian.Uint64(raw[:]))+1, k.Now()*1000)
-	binary.BigEndian.PutUint64(raw[:], uint64(fence))
-	return fence, k.SetString(string(raw[:]), store.Never)
+	copy(raw[:], value)
+	return int64(binary.BigEndian.Uint64(raw[:]))
 }
 
 // Token returns the owner's token.
