@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 	"io"
+	"iter"
 	"reflect"
 	"time"
 
@@ -17,7 +18,7 @@ func isTime(typ reflect.Type) bool {
 func holdsData(field reflect.StructField) bool { return field.Name != "_" && field.Type.Size() > 0 }
 
 // parts yields the types that typ is made of, each with its step in a path.
-func parts(typ reflect.Type) func(yield func(step string, part reflect.Type) bool) {
+func parts(typ reflect.Type) iter.Seq2[string, reflect.Type] {
 	return func(yield func(string, reflect.Type) bool) {
 		switch typ.Kind() {
 		case reflect.Pointer:

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -89,8 +88,6 @@ func (c *Codec[K, V]) AppendKey(buf []byte, key *K) []byte {
 	return buf
 }
 
-var errKeyType = errors.New("the key type has changed")
-
 // DecodeKey fills key, or fails if data is not the encoding of a K.
 func (c *Codec[K, V]) DecodeKey(data string, key *K) error {
 	// Whatever goes wrong here gives a key with another encoding.
@@ -118,7 +115,7 @@ func (c *Codec[K, V]) DecodeKey(data string, key *K) error {
 	}
 	var buf [64]byte
 	if string(c.AppendKey(buf[:0], key)) != data {
-		return fmt.Errorf("%w: it is not a %v", errKeyType, reflect.TypeFor[K]())
+		return fmt.Errorf("the key type has changed: it is not a %v", reflect.TypeFor[K]())
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func (f *format) planByKind(typ reflect.Type) *plan {
 	case reflect.Struct:
 		return f.structPlan(typ)
 	default:
-		return scalarPlan(typ)
+		return scalars[typ.Kind()](typ)
 	}
 }
 
