@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/seawall/seawall"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -73,10 +72,11 @@ type Backend struct {
 
 // NewBackend returns a backend for loaders of c, which follows c's clock. Bad settings give an error that names the field.
 func NewBackend(c *seawall.Cache, config BackendConfig) (*Backend, error) {
-	if c == nil {
-		return nil, invalid("cache", "is nil")
+	s, err := storeOf(c)
+	if err != nil {
+		return nil, err
 	}
-	return newBackend(keyspace.Handle(c.Commands).Store(), config)
+	return newBackend(s, config)
 }
 
 func newBackend(s *store.Store, config BackendConfig) (*Backend, error) {

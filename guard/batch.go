@@ -14,6 +14,7 @@ type BatchError[K comparable] struct {
 	Failed map[K]error
 }
 
+// Error gives the number of keys that failed, and three of them with their causes.
 func (e *BatchError[K]) Error() string {
 	const named = 3
 	parts := []string{fmt.Sprintf("seawall: %d of the keys failed", len(e.Failed))}
@@ -43,9 +44,9 @@ func (l *Loader[K, V]) GetMany(ctx context.Context, keys []K) (map[K]V, error) {
 			if _, ok := b.found[key]; ok || b.seen[key] {
 				continue
 			}
-			hash := l.values.Hash(key)
-			e, now, err := l.peek(hash, key)
-			if e != nil {
+			hash, e := l.values.Lookup(key)
+			now := l.store.Now()
+			if hit, err := l.peek(key, e, now); hit {
 				b.found[key] = l.answer(ctx, e, now).Value
 			} else if b.see(key); err != nil {
 				b.record(key, Result[V]{}, err)
@@ -69,7 +70,7 @@ func (l *Loader[K, V]) fetch(ctx context.Context, keys []K, options fetchOptions
 	b.fetching, b.uncounted, b.fetchOptions = true, true, options
 	return b.run(func(yield func(uint64, K) bool) {
 		for _, key := range keys {
-			if b.seen[key] || l.config.Valid != nil && !l.config.Valid(key) {
+			if b.seen[key] || l.malformed(key) {
 				continue
 			}
 			if b.see(key); !yield(l.values.Hash(key), key) {

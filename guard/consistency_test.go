@@ -90,6 +90,32 @@ func TestWritesOfOneKey(t *testing.T) {
 		require.NoError(t, l.Write(t.Context(), 0, nothing))
 		assert.Equal(t, keysBelow(5), order)
 	})
+	bubble(t, "keep their order when one leaves the middle of the line", func(t *testing.T) {
+		l := open(t, config{Load: newSource(1).load})
+		var order []int
+		for i, patience := range []time.Duration{time.Hour, time.Hour, time.Second, time.Hour} {
+			meanwhile(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				_ = l.Write(ctx, 0, func(context.Context) error { // order shows which ran
+					time.Sleep(time.Minute)
+					order = append(order, i)
+					return nil
+				})
+			})
+		}
+		require.NoError(t, l.Write(t.Context(), 0, nothing))
+		assert.Equal(t, []int{0, 1, 3}, order)
+	})
+	bubble(t, "only wait under the context of one that is over", func(t *testing.T) {
+		l := open(t, config{Load: newSource(1).load})
+		var kept context.Context
+		require.NoError(t, l.Write(t.Context(), 0, func(ctx context.Context) error { kept = ctx; return nil }))
+		meanwhile(func() {
+			assert.NoError(t, l.Write(t.Context(), 0, func(context.Context) error { time.Sleep(time.Second); return nil }))
+		})
+		assert.NoError(t, l.Write(kept, 0, nothing))
+	})
 	bubble(t, "do not nest", func(t *testing.T) {
 		l := open(t, config{Load: newSource(1).load})
 		err := l.Write(t.Context(), 0, func(ctx context.Context) error {

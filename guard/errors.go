@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/seawall/seawall/internal/errs"
 )
@@ -59,12 +58,3 @@ func (absentError) Error() string { return ErrNotFound.Error() }
 func (absentError) Is(target error) bool { return target == ErrNotFound || target == sql.ErrNoRows }
 
 func isAbsent(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, sql.ErrNoRows) }
-
-// crashError describes a user's function that did not return, given what recover said. It must be called from the
-// deferred function, where the stack still shows the cause. It wraps nothing: a panic is never a not-found.
-func crashError(function string, recovered any) error {
-	if recovered == nil {
-		return fmt.Errorf("seawall: %s called runtime.Goexit\n\n%s", function, debug.Stack())
-	}
-	return fmt.Errorf("seawall: %s panicked: %v\n\n%s", function, recovered, debug.Stack())
-}

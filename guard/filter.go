@@ -30,8 +30,9 @@ type filter[K comparable] struct {
 	config    Bloom[K]
 	keys      *bloom.Filter[K]
 	probes    *rate.Limiter
-	trusted   atomic.Bool // a build that began after the last Clear has ended well
-	suspended atomic.Bool // other instances' additions may not arrive
+	spentAt   atomic.Int64 // when probes last had no token; a flood need not ask it again within that millisecond
+	trusted   atomic.Bool  // a build that began after the last Clear has ended well
+	suspended atomic.Bool  // other instances' additions may not arrive
 
 	scans  context.Context
 	cancel context.CancelFunc
@@ -75,6 +76,7 @@ func newFilter[K comparable](s *store.Store, name string, config Bloom[K]) (*fil
 		tried:   make(chan struct{}),
 		writing: map[K]int{},
 	}
+	f.spentAt.Store(store.Never)
 	f.scans, f.cancel = context.WithCancel(context.Background())
 	return f, nil
 }
@@ -95,7 +97,19 @@ func (f *filter[K]) ready(ctx context.Context) error {
 }
 
 func (f *filter[K]) rejects(key K, now int64) bool {
-	return f != nil && f.trusted.Load() && !f.suspended.Load() && !f.keys.MayContain(key) && !f.probes.AllowN(time.UnixMilli(now), 1)
+	return f != nil && f.trusted.Load() && !f.suspended.Load() && !f.keys.MayContain(key) && !f.probe(now)
+}
+
+// probe reports whether a rejected key is loaded all the same.
+func (f *filter[K]) probe(now int64) bool {
+	if f.spentAt.Load() == now {
+		return false
+	}
+	allowed := f.probes.AllowN(time.UnixMilli(now), 1)
+	if !allowed {
+		f.spentAt.Store(now)
+	}
+	return allowed
 }
 
 // add lets a key through from now on, also after a build that is under way.

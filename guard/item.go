@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"math"
 	"time"
 
@@ -72,7 +71,6 @@ type arrival[K comparable, V any] struct {
 	ttl, backup time.Duration
 	names       []string // of its tags
 	marks       []uint64
-	links       []link[K]
 }
 
 // prepare runs the user's Tags, Lifetime and Size for a value, so no lock is held.
@@ -84,8 +82,7 @@ func (l *Loader[K, V]) prepare(key K, a *arrival[K, V]) {
 			a.marks = l.unknownTags()
 			return
 		}
-		a.marks = l.tagging.marks(a.names)
-		a.links, extra = newLinks(key, a.names)
+		a.marks, extra = l.tagging.marks(a.names), indexSize[K](a.names)
 	}
 	a.ttl, a.backup = c.TTL, c.Backup
 	if c.Lifetime != nil {
@@ -113,96 +110,4 @@ func (l *Loader[K, V]) marker(key K, now int64) *store.Entry[K, struct{}] {
 		return m
 	}
 	return nil
-}
-
-// The functions below need the key's stripe locked.
-
-// keep caches a prepared value, to be gone by until at the latest. If it is not stored, the one it was to replace goes
-// all the same.
-func (l *Loader[K, V]) keep(hash uint64, key K, a *arrival[K, V], now, until int64) error {
-	err := a.err
-	if e := a.entry; e != nil {
-		l.date(a, now, until)
-		e.Value.born, e.Value.due, e.Value.stale = a.born, a.due, a.stale
-		if err = l.put(hash, a, a.deadline); err == nil {
-			return l.unmark(key)
-		}
-	}
-	return cmp.Or(l.erase(hash, key), err)
-}
-
-// date gives an arrival its span.
-func (l *Loader[K, V]) date(a *arrival[K, V], now, until int64) {
-	if !a.received {
-		jitter := l.config.Jitter
-		if a.spread {
-			jitter = max(jitter, wideJitter)
-		}
-		life := store.Millis(l.sharing.bound(expire.Jitter(a.ttl, jitter)))
-		a.span = span{now, now + int64(float64(life)*cmp.Or(l.config.Refresh, 1)), now + life, store.Never}
-	} else if life := l.sharing.bound(a.ttl); life < a.ttl {
-		a.stale = min(a.stale, now+store.Millis(life))
-	}
-	a.span = a.within(until, a.backup)
-	a.deadline = min(a.deadline, until)
-}
-
-func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error {
-	s := l.stripe(hash)
-	s.tags = a.links
-	err := l.values.PutEntry(hash, a.entry, deadline)
-	s.tags = nil
-	return err
-}
-
-// keepAbsent records that the source does not have the key.
-func (l *Loader[K, V]) keepAbsent(hash uint64, key K, a *arrival[K, V], now, until int64) error {
-	if _, err := l.values.Delete(hash, key); err != nil || l.config.NullTTL == 0 {
-		return err
-	}
-	a.ttl, a.spread = l.config.NullTTL, false
-	l.date(a, now, until)
-	return l.markers.Put(l.markers.Hash(key), key, struct{}{}, a.deadline)
-}
-
-// age ends the lifetime of the key's value by end. Its backup time follows.
-func (l *Loader[K, V]) age(hash uint64, key K, end int64) error {
-	e, now := l.values.Find(hash, key), l.store.Now()
-	if e == nil || now >= e.Deadline() || e.Value.stale == e.Deadline() && end <= now {
-		return l.erase(hash, key)
-	}
-	aged := e.Copy() // readers look at the times with no lock
-	it := &aged.Value
-	due := end - int64(float64(end-now)*(1-cmp.Or(l.config.Refresh, 1)))
-	it.due, it.stale, it.retry = min(it.due, due, end), min(it.stale, end), noRetry
-	// Eviction does not take the stripe's lock. The copy has the entry's tags only if the entry is still there after it.
-	a := arrival[K, V]{entry: aged, links: l.index.copyOf(key)}
-	s := l.stripe(hash)
-	s.aging = true
-	defer func() { s.aging = false }()
-	if l.values.Find(hash, key) != e || l.put(hash, &a, it.stale+e.Deadline()-e.Value.stale) != nil {
-		return l.erase(hash, key)
-	}
-	return nil
-}
-
-// postpone delays the next load of a key that still has a value to answer with.
-func (l *Loader[K, V]) postpone(hash uint64, key K, now int64) {
-	if e := l.values.Find(hash, key); e != nil {
-		e.Value.retry = e.Value.retry.next(now)
-	}
-}
-
-func (l *Loader[K, V]) erase(hash uint64, key K) error {
-	if _, err := l.values.Delete(hash, key); err != nil {
-		return err
-	}
-	return l.unmark(key)
-}
-
-func (l *Loader[K, V]) unmark(key K) (err error) {
-	if hash := l.markers.Hash(key); l.markers.Find(hash, key) != nil {
-		_, err = l.markers.Delete(hash, key)
-	}
-	return err
 }

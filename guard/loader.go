@@ -48,10 +48,10 @@ type Loader[K comparable, V any] struct {
 
 // New returns a loader that keeps its values in c, within c's limits. Bad settings give an error that names the field.
 func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K, V], error) {
-	if c == nil {
-		return nil, invalid("cache", "is nil")
+	s, err := storeOf(c)
+	if err != nil {
+		return nil, err
 	}
-	s := keyspace.Handle(c.Commands).Store()
 	if err := config.resolve(s.Limits()); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,6 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	}
 	l.hot, l.lookout, l.pins.loader = hot.New[K](s.Now()), l.newLookout(), l
 	l.watchdog.store, l.watchdog.patrol = s, l.expireFlights
-	var err error
 	if l.backend, err = newTenant(s, config.Backend, config.Name, config.Essential); err != nil {
 		return nil, err
 	}
@@ -104,6 +103,13 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 	l.enrol()
 	l.filter.build()
 	return l, nil
+}
+
+func storeOf(c *seawall.Cache) (*store.Store, error) {
+	if c == nil {
+		return nil, invalid("cache", "is nil")
+	}
+	return keyspace.Handle(c.Commands).Store(), nil
 }
 
 func (l *Loader[K, V]) openTables() (err error) {
@@ -162,6 +168,8 @@ func (l *Loader[K, V]) shutDown(save bool) {
 }
 
 func (l *Loader[K, V]) stripe(hash uint64) *stripe[K, V] { return &l.stripes[hash%stripeCount] }
+
+func (l *Loader[K, V]) malformed(key K) bool { return l.config.Valid != nil && !l.config.Valid(key) }
 
 func (l *Loader[K, V]) clone(value V) V {
 	if l.config.Clone != nil {

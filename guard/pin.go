@@ -18,7 +18,7 @@ import (
 //
 // If Valid rejects a key, none is pinned. After any other error the keys are pinned all the same.
 func (l *Loader[K, V]) Pin(ctx context.Context, keys ...K) error {
-	if valid := l.config.Valid; valid != nil && slices.ContainsFunc(keys, func(key K) bool { return !valid(key) }) {
+	if slices.ContainsFunc(keys, l.malformed) {
 		return invalid("keys", "Valid rejects one")
 	}
 	added, err := l.pins.add(keys)

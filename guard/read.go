@@ -38,21 +38,23 @@ func (l *Loader[K, V]) Get(ctx context.Context, key K) (V, error) {
 		}
 		return l.config.Clone(e.Value.value), nil
 	}
-	r, err := l.read(ctx, hash, key)
+	r, err := l.read(ctx, hash, key, e)
 	return r.Value, err
 }
 
 // Lookup is [Loader.Get] that also tells where the value came from and how old it is.
 func (l *Loader[K, V]) Lookup(ctx context.Context, key K) (Result[V], error) {
-	return l.read(ctx, l.values.Hash(key), key)
+	hash, e := l.values.Lookup(key)
+	return l.read(ctx, hash, key, e)
 }
 
-func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K) (Result[V], error) {
-	e, now, err := l.peek(hash, key)
-	switch {
+// read answers for a key whose entry, or nil, was looked up just now.
+func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K, e *store.Entry[K, item[V]]) (Result[V], error) {
+	now := l.store.Now()
+	switch hit, err := l.peek(key, e, now); {
 	case err != nil:
 		return Result[V]{}, err
-	case e != nil:
+	case hit:
 		return l.answer(ctx, e, now), nil
 	}
 	r := l.newReading(ctx, now)
@@ -65,17 +67,16 @@ func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K) (Result[V],
 	}
 }
 
-// peek answers a read that needs no lock: with an entry that is not due, or with an error. Otherwise both are nil.
-func (l *Loader[K, V]) peek(hash uint64, key K) (*store.Entry[K, item[V]], int64, error) {
-	e, now := l.values.Find(hash, key), l.store.Now()
+// peek settles a read that needs no lock: as a hit if the key's entry is not due, or with an error.
+func (l *Loader[K, V]) peek(key K, e *store.Entry[K, item[V]], now int64) (hit bool, err error) {
 	switch {
 	case e == nil || now >= e.Deadline():
-		return nil, now, l.screen(key, now)
+		return false, l.screen(key, now)
 	case now < e.Value.due:
 		l.values.Hit(e)
-		return e, now, nil
+		return true, nil
 	}
-	return nil, now, nil
+	return false, nil
 }
 
 // screen stops a key that has no value, if it is known that a load would find none.
@@ -86,7 +87,7 @@ func (l *Loader[K, V]) screen(key K, now int64) error {
 	switch m := l.marker(key, now); {
 	case m != nil:
 		l.markers.Hit(m)
-	case l.config.Valid != nil && !l.config.Valid(key):
+	case l.malformed(key):
 		l.noteRead(key, l.counts.invalid.Inc())
 	case l.filter.rejects(key, now):
 		l.noteRead(key, l.counts.filtered.Inc())
@@ -106,96 +107,3 @@ func (l *Loader[K, V]) answer(ctx context.Context, e *store.Entry[K, item[V]], n
 }
 
 func ageOf(born, now int64) time.Duration { return time.Duration(max(0, now-born)) * time.Millisecond }
-
-// redeem returns the answer that a ticket stands for. It is not done if the key must be claimed again.
-func (r *reading[K, V]) redeem(t ticket[K, V]) (result Result[V], done bool, err error) {
-	result, done, err = r.resolve(t)
-	if done && (t.missed || r.uncounted) { // only a miss claims its key again
-		r.loader.counts.ends.count(result.Origin, t.launched, err)
-	}
-	if err != nil {
-		result.Origin = ""
-	}
-	return result, done, err
-}
-
-// resolve is redeem without the counting. It also tells the origin of a not-found.
-func (r *reading[K, V]) resolve(t ticket[K, V]) (_ Result[V], done bool, _ error) {
-	l := r.loader
-	if t.flight == nil {
-		if t.err != nil {
-			return Result[V]{}, true, t.err
-		}
-		return l.answer(r.ctx, t.entry, l.store.Now()), true, nil
-	}
-	if t = r.depend(t); t.flight == nil {
-		return r.resolve(t)
-	}
-	f := t.flight
-	early, ok, err := r.await(t)
-	switch {
-	case ok || err != nil:
-		return early, true, err
-	case f.fate == putOff:
-		return Result[V]{}, false, nil
-	case f.fate == withCall && f.call.err != nil:
-		result, err := l.rescue(r.ctx, f)
-		return result, true, err
-	case r.began >= f.until, f.overtaken && r.epoch > f.call.epoch:
-		// Which tags a flight has is known only now, so this read could not be kept from joining it.
-		return Result[V]{}, false, nil
-	}
-	result := Result[V]{Origin: FromSource}
-	if f.fate == taken {
-		result.Origin, result.Age = FromTier, ageOf(f.born, l.store.Now())
-	} else if f.call.degraded.Load() {
-		result.Origin = l.degrade(r.ctx)
-	}
-	if f.absent {
-		return Result[V]{Origin: result.Origin}, true, errAbsent
-	}
-	result.Value = l.clone(f.value)
-	return result, true, nil
-}
-
-// depend notes that the load that is reading, if any, waits for the ticket's flight until await returns.
-//
-// A cycle through a batch may be an accident of batching: the load of a needs b, and b was put in the same batch. So
-// the key is then loaded alone. Only a cycle between single loads is an error.
-func (r *reading[K, V]) depend(t ticket[K, V]) ticket[K, V] {
-	for r.reader != nil && t.flight != nil && !r.reader.dependOn(&t.flight.call.job) {
-		f := t.flight
-		f.call.leave()
-		if !f.call.shared() && !r.reader.task.shared() {
-			return ticket[K, V]{err: ErrCycle}
-		}
-		t = r.claim(f.hash, f.key, true)
-	}
-	return t
-}
-
-// await waits until the ticket's call is over, the tier has settled its flight, the context ends, or a backup answers instead.
-func (r *reading[K, V]) await(t ticket[K, V]) (backup Result[V], ok bool, err error) {
-	c, early := t.flight.call, t.flight.early
-	if r.many {
-		early = nil // its window counts the calls that it waits for
-	}
-	if r.reader != nil {
-		defer r.reader.release(&c.job)
-	}
-	if (t.entry != nil || !r.fetching && r.loader.sharesBackups()) && r.loader.config.BackupAfter > 0 && r.slow(c, early) {
-		if backup, ok = r.loader.backup(r.ctx, t.flight); ok {
-			return backup, true, nil // without leaving, so that the load goes on
-		}
-	}
-	if !c.over.Load() {
-		if err = c.wait(r.ctx, early); t.flight.leftBatch() {
-			c.leave()
-			return backup, false, nil
-		}
-		if err != nil {
-			c.leave()
-		}
-	}
-	return backup, false, err
-}

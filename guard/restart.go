@@ -23,7 +23,7 @@ func (l *Loader[K, V]) settled() (entries []*store.Entry[K, item[V]]) {
 	l.turns.mu.Lock()
 	defer l.turns.mu.Unlock()
 	_ = l.values.Each(func(e *store.Entry[K, item[V]]) bool { // any part of the entries will do
-		if l.turns.lines[e.Key] == nil {
+		if l.turns.last[e.Key] == nil {
 			entries = append(entries, e)
 		}
 		return true
@@ -110,7 +110,7 @@ func (l *Loader[K, V]) revive(r *record.Record) error {
 	if err := cmp.Or(l.codec.DecodeKey(r.Key, &key), l.codec.Decode(r.Value[timesSize:], &a.value)); err != nil {
 		return err
 	}
-	if l.config.Valid != nil && !l.config.Valid(key) {
+	if l.malformed(key) {
 		return nil
 	}
 	if l.prepare(key, &a); a.entry == nil {

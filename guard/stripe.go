@@ -12,7 +12,7 @@ type stripe[K comparable, V any] struct {
 	oldest, newest *flight[K, V]
 
 	// What the table's listeners need to know of the value that is being stored.
-	tags  []link[K]
+	tags  []string
 	aging bool
 
 	_ [56]byte

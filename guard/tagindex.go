@@ -2,6 +2,7 @@ package guard
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -25,31 +26,32 @@ type link[K comparable] struct {
 	prev, next *link[K]
 }
 
-// newLinks copies the tags, which may be parts of larger strings. It also returns the bytes that they take in an
-// index, as if no other key had them, with the maps half full.
-func newLinks[K comparable](key K, tags []string) (links []link[K], size int) {
+// indexSize returns the bytes that a key's tags take in an index, as if no other key had them, with the maps half full.
+func indexSize[K comparable](tags []string) int {
 	if len(tags) == 0 {
-		return nil, 0
+		return 0
 	}
-	links = make([]link[K], len(tags))
-	size = heap.Round(len(tags)*int(unsafe.Sizeof(links[0]))) + 2*int(unsafe.Sizeof(key)+unsafe.Sizeof(links))
-	for i, tag := range tags {
-		links[i] = link[K]{tag: strings.Clone(tag), key: key}
-		size += heap.Round(len(tag)) + 2*int(unsafe.Sizeof(tag)+unsafe.Sizeof(&links[i]))
+	var k link[K]
+	size := heap.Round(len(tags)*int(unsafe.Sizeof(k))) + 2*int(unsafe.Sizeof(k.key)+unsafe.Sizeof(tags))
+	for _, tag := range tags {
+		size += heap.Round(len(tag)) + 2*int(unsafe.Sizeof(tag)+unsafe.Sizeof(k.next))
 	}
-	return links, size
+	return size
 }
 
-// set replaces a key's links.
-func (x *tagIndex[K]) set(key K, links []link[K]) {
+// set replaces a key's tags. It keeps copies, as they may be parts of larger strings.
+func (x *tagIndex[K]) set(key K, tags []string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	old := x.links[key]
+	if slices.EqualFunc(old, tags, func(k link[K], tag string) bool { return k.tag == tag }) {
+		return
+	}
 	for i := range old {
 		x.unlink(&old[i])
 	}
-	x.count += len(links) - len(old)
-	if len(links) == 0 {
+	x.count += len(tags) - len(old)
+	if len(tags) == 0 {
 		delete(x.links, key)
 		x.shrink()
 		return
@@ -57,9 +59,11 @@ func (x *tagIndex[K]) set(key K, links []link[K]) {
 	if x.links == nil {
 		x.heads, x.links = map[string]*link[K]{}, map[K][]link[K]{}
 	}
+	links := make([]link[K], len(tags))
 	x.links[key], x.peak = links, max(x.peak, x.count)
-	for i := range links {
+	for i, tag := range tags {
 		k := &links[i]
+		k.tag, k.key = strings.Clone(tag), key
 		if k.next = x.heads[k.tag]; k.next != nil {
 			k.next.prev = k
 		}
@@ -106,13 +110,11 @@ func (x *tagIndex[K]) keys(tags []string) (keys []K) {
 	return keys
 }
 
-// copyOf returns new links with the key's tags.
-func (x *tagIndex[K]) copyOf(key K) []link[K] {
+func (x *tagIndex[K]) tagsOf(key K) (tags []string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	links := make([]link[K], len(x.links[key]))
-	for i, k := range x.links[key] {
-		links[i] = link[K]{tag: k.tag, key: key}
+	for _, k := range x.links[key] {
+		tags = append(tags, k.tag)
 	}
-	return links
+	return tags
 }

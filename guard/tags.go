@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -18,13 +17,15 @@ const anyTag uint64 = 0
 
 // InvalidateTags invalidates, in all of c's loaders, the values that have any of the tags, backups included. A value
 // that is being loaded still answers the reads that began before, but no others. A not-found has no tags by which to
-// spare it, so loaders that have Tags forget all of theirs. It takes effect even if ctx has ended. It reaches other instances
-// through the tiers of c's loaders.
+// spare it, so loaders that have Tags forget all of theirs. It takes effect even if ctx has ended.
+//
+// That holds in this instance when it returns. The others follow a moment later, through the tiers of c's loaders, and
+// the error is [ErrNotPropagated] if they have not been told.
 func InvalidateTags(_ context.Context, c *seawall.Cache, tags ...string) error {
-	if c == nil {
-		return invalid("cache", "is nil")
+	s, err := storeOf(c)
+	if err != nil {
+		return err
 	}
-	s := keyspace.Handle(c.Commands).Store()
 	// The fleet may hear before the sweep is over. What is loaded from the values that it has yet to drop must not be shared.
 	sweep := overtakeTags(s, tags)
 	sent := announceTags(s, tags)

@@ -4,64 +4,90 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // turns runs the Writes of each key one after the other, in the order in which they came.
 type turns[K comparable] struct {
-	mu    sync.Mutex
-	lines map[K]*line // of the keys that have a Write
+	mu   sync.Mutex
+	last map[K]*turn[K] // of each key that has a Write
 }
 
-type line struct {
-	gate    *semaphore.Weighted
-	members int // under the lock of the turns
+// A line names the turns of one key. As the key of a context's value, it finds the turn that the context has.
+type line[K comparable] struct {
+	turns *turns[K]
+	key   K
 }
 
-// A turnKey is the key of a context value: an *atomic.Bool that is true while the context has the line's turn.
-type turnKey struct{ line *line }
+// A turn is a Write's place in its line, where only the first runs. It is also the context of the Write's change, which
+// is how a nested Write is recognised.
+type turn[K comparable] struct {
+	context.Context
+	line  line[K]
+	first chan struct{} // closed when it becomes the first; nil if it was from the start
+	over  atomic.Bool
 
-// take waits for the key's turn. The context that it returns is how a nested Write is recognised.
-func (t *turns[K]) take(ctx context.Context, key K) (_ context.Context, done func(), err error) {
-	ln := t.enter(key)
-	if held, ok := ctx.Value(turnKey{ln}).(*atomic.Bool); ok && held.Load() {
-		err = errNestedWrite
-	} else {
-		err = ln.gate.Acquire(ctx, 1)
-	}
-	if err != nil {
-		t.exit(key, ln)
-		return nil, nil, err
-	}
-	held := new(atomic.Bool)
-	held.Store(true)
-	return context.WithValue(ctx, turnKey{ln}, held), func() {
-		held.Store(false)
-		ln.gate.Release(1)
-		t.exit(key, ln)
-	}, nil
+	prev, next *turn[K] // under the lock of the turns
 }
 
-func (t *turns[K]) enter(key K) *line {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	ln := t.lines[key]
-	if ln == nil {
-		if t.lines == nil {
-			t.lines = map[K]*line{}
+// take waits for the key's turn, which the caller must then leave.
+func (t *turns[K]) take(ctx context.Context, key K) (*turn[K], error) {
+	own := &turn[K]{Context: ctx, line: line[K]{t, key}}
+	own.join()
+	if own.first != nil {
+		if ctx.Value(own.line) != nil {
+			own.leave()
+			return nil, errNestedWrite
 		}
-		ln = &line{gate: semaphore.NewWeighted(1)}
-		t.lines[key] = ln
+		select {
+		case <-own.first:
+		case <-ctx.Done():
+		}
 	}
-	ln.members++
-	return ln
+	if err := ctx.Err(); err != nil {
+		own.leave()
+		return nil, err
+	}
+	return own, nil
 }
 
-func (t *turns[K]) exit(key K, ln *line) {
+func (n *turn[K]) join() {
+	t, key := n.line.turns, n.line.key
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if ln.members--; ln.members == 0 {
-		delete(t.lines, key)
+	if n.prev = t.last[key]; n.prev != nil {
+		n.prev.next, n.first = n, make(chan struct{})
 	}
+	if t.last == nil {
+		t.last = map[K]*turn[K]{}
+	}
+	t.last[key] = n
 }
+
+func (n *turn[K]) leave() {
+	n.over.Store(true)
+	t, key := n.line.turns, n.line.key
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case n.prev == nil && n.next == nil:
+		delete(t.last, key)
+	case n.prev == nil:
+		n.next.prev = nil
+		close(n.next.first)
+	case n.next == nil:
+		n.prev.next, t.last[key] = nil, n.prev
+	default:
+		n.prev.next, n.next.prev = n.next, n.prev
+	}
+	n.prev, n.next = nil, nil // the change may have kept its context
+}
+
+func (n *turn[K]) Value(key any) any {
+	if asked, ok := key.(line[K]); ok && asked == n.line && !n.over.Load() {
+		return n
+	}
+	return n.Context.Value(key)
+}
+
+// String keeps a logger that prints the context from reading fields that are changing.
+func (n *turn[K]) String() string { return "guard.Write" }

@@ -10,9 +10,8 @@ const linger = 100 * time.Millisecond
 // A job never runs on its caller's goroutine, where a source that ignores its context or calls runtime.Goexit would
 // take the caller with it. Workers are reused because growing a new goroutine's stack costs more than all the rest of a miss.
 type crew struct {
-	idle     []chan *job // the most recently busy last
-	layoff   *time.Timer
-	layoffOn bool
+	idle   []chan *job // the most recently busy last
+	layoff *time.Timer // pending, or nil
 }
 
 func (b *Backend) assign(j *job) {
@@ -48,8 +47,8 @@ func (b *Backend) work(j *job, inbox chan *job) {
 
 func (b *Backend) rest(inbox chan *job) {
 	b.idle = append(b.idle, inbox)
-	if !b.layoffOn {
-		b.layoffOn, b.layoff = true, time.AfterFunc(linger, b.dismiss)
+	if b.layoff == nil {
+		b.layoff = time.AfterFunc(linger, b.dismiss)
 	}
 }
 
@@ -60,8 +59,8 @@ func (b *Backend) dismiss() {
 	for _, inbox := range b.idle {
 		close(inbox)
 	}
-	if b.layoffOn {
+	if b.layoff != nil {
 		b.layoff.Stop()
 	}
-	b.idle, b.layoffOn = nil, false
+	b.idle, b.layoff = nil, nil
 }

@@ -13,17 +13,18 @@ import (
 // even if change fails or panics, since the commit may have happened. It returns change's error, or else
 // [ErrNotPropagated] if the change is made but other instances have not been told.
 //
-// The Writes of one key run one at a time, in the order in which they were called. If ctx ends before its turn, or the
-// loader is closed, change does not run. A Write of the same key under change's context gets [seawall.ErrReentrant].
+// This instance's Writes of one key run one at a time, in the order in which they were called. If ctx ends before its
+// turn, or the loader is closed, change does not run. A Write of the same key under change's context gets
+// [seawall.ErrReentrant].
 func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context.Context) error) (err error) {
 	if change == nil {
 		return invalid("change", "is nil")
 	}
-	ctx, done, err := l.turns.take(ctx, key)
+	turn, err := l.turns.take(ctx, key)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer turn.leave()
 	if l.closed.Load() { // only now, so that a Close either stops the change or knows of it
 		return ErrClosed
 	}
@@ -36,15 +37,18 @@ func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context
 		}
 		err = cmp.Or(err, failed, sent())
 	}()
-	return change(ctx)
+	return change(turn)
 }
 
 // Set caches a value that the source already has, in the place of whatever is cached or being loaded. If the value
 // does not fit, Set returns the cause and leaves the key invalidated. It takes effect even if ctx has ended.
 //
+// With [Config.Shared] the value goes to the tier too, and other instances drop theirs a moment later. The error is
+// [ErrNotPropagated] if the value is set here but they have not been told.
+//
 // Of two Sets the later wins, whichever reached the source last. Where writers of one key can race, use [Loader.Write].
 func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
-	if l.config.Valid != nil && !l.config.Valid(key) {
+	if l.malformed(key) {
 		return invalid("key", "Valid rejects it")
 	}
 	a := arrival[K, V]{value: l.clone(value)}
@@ -77,12 +81,16 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 
 // Invalidate forgets the keys' values, backups and not-founds, and lets them through the bloom filter. Their running
 // loads still answer those who wait for them, but no one else. It takes effect even if ctx has ended.
+//
+// That holds in this instance when it returns. With [Config.Shared] the others follow a moment later, and the error is
+// [ErrNotPropagated] if they have not been told.
 func (l *Loader[K, V]) Invalidate(_ context.Context, keys ...K) error {
 	return l.overruleEach(fleet.Drop, keys, l.invalidate)
 }
 
 // MarkStale is [Loader.Invalidate] that keeps the values as backups: each answers, for its backup time at most, only if
-// the next load fails or is slow.
+// the next load fails or is slow. Only the instances that held a value have it as a backup. The error is
+// [ErrNotPropagated] if the others have not been told.
 func (l *Loader[K, V]) MarkStale(_ context.Context, keys ...K) error {
 	return l.overruleEach(fleet.Age, keys, l.markStale)
 }
@@ -118,7 +126,8 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 	return change(hash)
 }
 
-// Clear invalidates every key. The bloom filter lets all keys through until it has been built again.
+// Clear invalidates every key. The bloom filter lets all keys through until it has been built again. Other instances
+// follow as after [Loader.Invalidate], and the error is [ErrNotPropagated] if they have not been told.
 func (l *Loader[K, V]) Clear(context.Context) error {
 	sent := l.announce(fleet.Clear)
 	return cmp.Or(l.clear(), sent())
