@@ -32,15 +32,17 @@ func (c Commands) SetBit(key string, offset int64, bit bool) (old bool, err erro
 	if err != nil {
 		return false, err
 	}
-	var b [1]byte
-	old = bitmap.Get(s, offset)
-	if copy(b[:], s[min(offset>>3, int64(len(s))):]) == 1 && old == bit {
-		return old, nil
+	var b byte
+	i, mask := offset>>3, bitmap.Mask(offset)
+	if i < int64(len(s)) {
+		if b, old = s[i], s[i]&mask != 0; old == bit {
+			return old, nil
+		}
 	}
 	if old != bit {
-		b[0] ^= bitmap.Mask(offset)
+		b ^= mask
 	}
-	_, err = writeString(&k, offset>>3, string(b[:]), "setbit")
+	_, err = writeString(&k, i, string([]byte{b}), "setbit")
 	return old && err == nil, err
 }
 
@@ -160,7 +162,7 @@ func (c Commands) bitOp(op bitmap.Op, dst string, keys []string) (int64, error) 
 		return 0, fmt.Errorf("%w: a bit operation needs at least one source key", errs.ErrInvalid)
 	}
 	length, reuse := 0, !keyspace.Handle(c).InTx() && !slices.Contains(keys, dst)
-	err := c.atomically(append([]string{dst}, keys...), func(c Commands) (err error) {
+	err := c.atomicallyInto(dst, keys, func(c Commands) (err error) {
 		sources := make([]string, len(keys))
 		for i, key := range keys {
 			if sources[i], err = c.heldView(key, ""); err != nil {

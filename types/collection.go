@@ -31,6 +31,12 @@ func (c Commands) cells(keys []string, kind cell.Kind) (cells []cell.Cell, err e
 	return cells, err
 }
 
+// atomicallyInto is atomically for a command that makes dst out of keys.
+func (c Commands) atomicallyInto(dst string, keys []string, fn func(Commands) error) error {
+	all := append(make([]string, 0, 8), dst) // on the stack if they are few
+	return c.atomically(append(all, keys...), fn)
+}
+
 // store replaces whatever is at key with a collection built in a Cell of its own, or deletes the key if that is empty.
 func (c Commands) store(key string, kind cell.Kind, result *cell.Cell, reason string) (err error) {
 	var k keyspace.Key

@@ -75,7 +75,7 @@ func setCombine[T any](c Commands, keys []string, combine func([]cell.Cell) T) (
 
 func (c Commands) setStore(dst string, keys []string, combine func([]cell.Cell) []string, reason string) (int64, error) {
 	var members []string
-	err := c.atomically(append([]string{dst}, keys...), func(c Commands) (err error) {
+	err := c.atomicallyInto(dst, keys, func(c Commands) (err error) {
 		if members, err = setCombine(c, keys, combine); err != nil {
 			return err
 		}

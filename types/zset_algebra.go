@@ -59,20 +59,15 @@ func (s ZStore) inputs(c Commands) ([]zset.Input, zset.Aggregate, error) {
 }
 
 func (c Commands) zsetInput(in *zset.Input, key string) (err error) {
-	var peek, k keyspace.Key
-	if err := c.open(&peek, key, keyspace.Peek); err != nil {
-		return err
-	}
-	kind := cell.SortedSet
-	if in.Plain = peek.Kind() == cell.Set; in.Plain {
-		kind = cell.Set
-	}
-	peek.Close(&err)
-	if err := c.openAs(&k, key, kind, keyspace.Read); err != nil {
+	var k keyspace.Key
+	if err := c.open(&k, key, keyspace.Read); err != nil {
 		return err
 	}
 	defer k.Close(&err)
-	in.Cell = k.Cell
+	if in.Plain = k.Kind() == cell.Set; k.Exists() && !in.Plain && k.Kind() != cell.SortedSet {
+		return errs.ErrWrongType
+	}
+	in.Cell = k.Collection()
 	return nil
 }
 

@@ -91,7 +91,7 @@ func (c Commands) ZRangeStore(dst, src string, span ZSpan) (int64, error) {
 // zsetStore replaces dst with the members, in order, that compute makes of the sources.
 func (c Commands) zsetStore(dst string, sources []string, reason string, compute func(Commands) ([]Z, error)) (int64, error) {
 	var count int64
-	err := c.atomically(append([]string{dst}, sources...), func(c Commands) error {
+	err := c.atomicallyInto(dst, sources, func(c Commands) error {
 		pairs, err := compute(c)
 		if err != nil {
 			return err

@@ -55,19 +55,27 @@ func join(op Op, dst []byte, long, short string) {
 // block is how many bytes joinBlocks takes at a time.
 const block = 32
 
+// A quad is a block, whose words need no check of bounds.
+type quad [block]byte
+
+// quadAt returns the block at offset i from p, which must have one there.
+func quadAt(p *byte, i int) *quad { return (*quad)(unsafe.Add(unsafe.Pointer(p), i)) }
+
+func (q *quad) word(i int) uint64 { return binary.LittleEndian.Uint64(q[8*i:]) }
+
 // joinBlocks fills dst, a whole number of blocks, from the starts of s and t.
 func joinBlocks(op Op, dst []byte, s, t string) {
 	s, t = s[:len(dst)], t[:len(dst)]
-	for i := 0; i <= len(dst)-block; i += block {
-		out, s, t := (*[block]byte)(dst[i:i+block]), s[i:i+block], t[i:i+block]
-		a, b, c, d := word(s, 0), word(s, 8), word(s, 16), word(s, 24)
+	for i := 0; i < len(dst); i += block {
+		out, s, t := quadAt(unsafe.SliceData(dst), i), quadAt(unsafe.StringData(s), i), quadAt(unsafe.StringData(t), i)
+		a, b, c, d := s.word(0), s.word(1), s.word(2), s.word(3)
 		switch op {
 		case And:
-			a, b, c, d = a&word(t, 0), b&word(t, 8), c&word(t, 16), d&word(t, 24)
+			a, b, c, d = a&t.word(0), b&t.word(1), c&t.word(2), d&t.word(3)
 		case Or:
-			a, b, c, d = a|word(t, 0), b|word(t, 8), c|word(t, 16), d|word(t, 24)
+			a, b, c, d = a|t.word(0), b|t.word(1), c|t.word(2), d|t.word(3)
 		case Xor:
-			a, b, c, d = a^word(t, 0), b^word(t, 8), c^word(t, 16), d^word(t, 24)
+			a, b, c, d = a^t.word(0), b^t.word(1), c^t.word(2), d^t.word(3)
 		default:
 			a, b, c, d = ^a, ^b, ^c, ^d
 		}

@@ -48,7 +48,7 @@ func SizeOf(n int) int64 { return int64(unsafe.Sizeof(Blob{})) + int64(heap.Roun
 func (b *Blob) Size() int64 { return SizeOf(cap(b.data)) }
 
 // Growth returns by how much Size rises if the blob is to hold n bytes.
-func (b *Blob) Growth(n int) int64 { return SizeOf(b.capacityFor(n)) - b.Size() }
+func (b *Blob) Growth(n int) int64 { return int64(b.capacityFor(n) - cap(b.data)) }
 
 func (b *Blob) capacityFor(n int) int {
 	if n <= cap(b.data) {

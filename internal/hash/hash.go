@@ -86,9 +86,7 @@ func (h Hash) Set(field, value string, deadline int64) (added bool) {
 	if list := &h.cell.Packed; h.cell.Large == nil && deadline == due.Never {
 		switch offset, found := list.Find(field, 2); {
 		case found:
-			offset += packed.Cost(field)
-			if old := list.Skip(offset, 1) - offset; list.End()-old+packed.Cost(value) <= packed.MaxBytes {
-				list.Splice(offset, 1, value)
+			if list.Replace(offset+packed.Cost(field), value) {
 				return false
 			}
 		case list.Len() < 2*MaxPacked && list.Fits(field, value):

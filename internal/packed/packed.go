@@ -179,6 +179,20 @@ func (l *List) Splice(offset, n int, elements ...string) {
 	}
 }
 
+// Replace is Splice for one element and one in its place, but reports false and changes nothing if that does not fit.
+func (l *List) Replace(offset int, s string) bool {
+	data := l.Bytes()
+	switch start, end := span(data, offset); {
+	case end-start == len(s) && !l.lent():
+		copy(l.block[l.prefix+metaSize+start:], s)
+	case len(data)-(end-offset)+Cost(s) <= MaxBytes:
+		l.Splice(offset, 1, s)
+	default:
+		return false
+	}
+	return true
+}
+
 // CopyTo returns a list with the same elements, in a new block with room for prefix.
 func (l *List) CopyTo(prefix int) List { return build(l.Bytes(), l.Len(), prefix) }
 

@@ -110,10 +110,19 @@ func Common(inputs []Input, aggregate Aggregate, yield func(member string, score
 	})
 }
 
+// push is append for a result that is a part of from, and skips the first few doublings.
+func push[P ~Pair](pairs []P, p P, from *Input) []P {
+	const firstBatch = 256
+	if pairs == nil {
+		pairs = make([]P, 0, min(from.len(), firstBatch))
+	}
+	return append(pairs, p)
+}
+
 // Inter returns the members of every input, in order. It reorders inputs.
 func Inter[P ~Pair](inputs []Input, aggregate Aggregate) (pairs []P) {
 	Common(inputs, aggregate, func(member string, score float64) bool {
-		pairs = append(pairs, P{member, score})
+		pairs = push(pairs, P{member, score}, &inputs[0])
 		return true
 	})
 	return Sorted(pairs)
@@ -139,7 +148,7 @@ func Diff[P ~Pair](inputs []Input, _ Aggregate) (pairs []P) {
 			return found
 		}
 		if !excluded[member] && !slices.ContainsFunc(larger, has) {
-			pairs = append(pairs, P{member, score})
+			pairs = push(pairs, P{member, score}, &inputs[0])
 		}
 	}
 	return Sorted(pairs)

@@ -116,6 +116,14 @@ func (t *tree) insert(e *entry) {
 	var p path
 	i := t.last.n - 1
 	appending := i < 0 || t.last.scores[i] < e.score || t.last.scores[i] == e.score && t.last.entries[i].member() < e.member()
+	if leaf := t.last; appending && i >= 0 && leaf.n < width {
+		for n := t.root; n != leaf; n = n.children[n.n-1] {
+			n.counts[n.n-1]++
+		}
+		leaf.entries[leaf.n], leaf.scores[leaf.n] = e, e.score
+		leaf.n++
+		return
+	}
 	keep := width / 2
 	if appending {
 		t.seekEnd(&p)
