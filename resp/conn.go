@@ -91,7 +91,7 @@ func (c *conn) serve() {
 				"client", c.id, "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
-	for !c.quitting && !c.killed() {
+	for !c.ended() {
 		n, err := c.read(c.in.space())
 		c.in.received(n)
 		c.server.stats.bytesIn.Add(int64(n))
@@ -108,26 +108,28 @@ func (c *conn) runBatch() {
 	c.holdPushes()
 	c.call.Reply.Limit = c.server.limits.reply()
 	c.streak.since = c.server.uptime()
-	for !c.quitting && !c.killed() {
-		args, err := c.in.next(c.server.limits.bulk.Load(), !c.needsAuth())
-		if err != nil {
+	var room window
+	for more := true; more && !c.ended(); {
+		requests, err := c.nextRequests(&room)
+		for i := 0; i < len(requests) && !c.ended(); i++ {
+			c.collectPushes()
+			if c.handle(&requests[i]); len(c.call.Reply.Buf) >= flushAt {
+				c.flush()
+				c.awaitBacklog(c.backlogLimit())
+				c.holdPushes()
+				c.streak.since = c.server.uptime()
+			}
+		}
+		if more = len(requests) > 0; err != nil && !c.ended() {
 			c.replyError(err)
 			c.quitting = true
-		}
-		if args == nil {
-			break
-		}
-		c.collectPushes()
-		if c.handle(args); len(c.call.Reply.Buf) >= flushAt {
-			c.flush()
-			c.awaitBacklog(c.backlogLimit())
-			c.holdPushes()
-			c.streak.since = c.server.uptime()
 		}
 	}
 	c.flush()
 	c.awaitBacklog(c.backlogLimit())
 }
+
+func (c *conn) ended() bool { return c.quitting || c.killed() }
 
 // release frees all that the connection has, and waits for its other goroutines.
 func (c *conn) release() {

@@ -12,16 +12,15 @@ const (
 	errNotInMulti command.Error = "ERR Command not allowed inside a transaction"
 )
 
-// handle answers one request. args is valid until the next one; its strings never change.
-func (c *conn) handle(args []string) {
-	reply := &c.call.Reply
+// handle answers one request. The slice of its arguments is reused; their strings never change.
+func (c *conn) handle(r *request) {
+	args, cmd, err, reply := r.args, r.cmd, r.err, &c.call.Reply
 	start := len(reply.Buf)
 	if c.replies == skipNextReply {
 		c.replies = skipThisReply
 	}
 	c.confirmed = false
 
-	cmd, err := c.server.table.Find(args)
 	if err == nil {
 		err = c.admit(cmd, args)
 	}

@@ -3,6 +3,7 @@ package resp
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/num"
@@ -38,6 +39,7 @@ func protocolError(text string) error { return command.Error("ERR Protocol error
 
 // space returns where to read to. received must follow.
 func (p *parser) space() []byte {
+	p.forget()
 	rest, size := p.buf[p.start:], cap(p.buf)
 	switch {
 	case len(rest) == size:
@@ -66,8 +68,8 @@ func (p *parser) received(n int) {
 	p.filled = len(p.buf) == cap(p.buf)
 }
 
-// next returns the arguments of the next request, or nil if that has not arrived whole. The slice is valid until the
-// next call. After an error the parser is of no more use.
+// next returns the arguments of the next request, or nil if that has not arrived whole. The slice is valid until
+// forget or space. After an error the parser is of no more use.
 func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
 	for p.start < len(p.buf) {
 		var size int
@@ -83,13 +85,18 @@ func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
 			break
 		}
 	}
-	if clear(p.args); cap(p.args) > keptArgs {
+	return nil, err
+}
+
+// forget ends the use of the slices that next has returned.
+func (p *parser) forget() {
+	clear(p.args)
+	if p.args = p.args[:0]; cap(p.args) > keptArgs {
 		p.args = nil
 	}
 	if p.missing == 0 && cap(p.spans) > keptArgs {
 		p.spans = nil
 	}
-	return nil, err
 }
 
 // array returns the request that data begins with and its size, which is 0 if some of it is missing.
@@ -115,17 +122,14 @@ func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string,
 			return nil, 0, err
 		}
 	}
-	if len(p.args) > len(p.spans) {
-		clear(p.args[len(p.spans):])
-	}
 	first := p.spans[0].from
 	text := string(data[first:p.spans[len(p.spans)-1].to])
-	p.args = p.args[:0]
+	start := len(p.args)
 	for _, s := range p.spans {
 		p.args = append(p.args, text[s.from-first:s.to-first])
 	}
 	size, p.at, p.awaited = p.at, 0, 0
-	return p.args, size, nil
+	return slices.Clip(p.args[start:]), size, nil
 }
 
 // bulk takes one more argument, and reports whether it has arrived.

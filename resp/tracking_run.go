@@ -101,7 +101,7 @@ func (t *tracker) asOwn(tx keyspace.Handle, f *follower, own ownChanges, change 
 	return mark(ownChanges{})
 }
 
-// observeScript registers what a follower's script has read. The script still holds every key.
+// observeScript registers what a follower's script has read. The script still holds those keys.
 func (t *tracker) observeScript(cmd *command.Command, args []string) {
 	if f := t.scripted; f != nil && cmd.Flags&command.ReadOnly != 0 && f.wantsReads() {
 		t.remember(f, cmd.KeysOf(args))

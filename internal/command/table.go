@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +29,22 @@ const (
 // KeyRange is where a command's keys are among its arguments, of which its name is number 0. A negative Last counts
 // from the end. The zero value is no keys.
 type KeyRange struct{ First, Last, Step int }
+
+func (r KeyRange) last(args []string) int {
+	if r.Last < 0 {
+		return r.Last + len(args)
+	}
+	return r.Last
+}
+
+// In yields the keys among args, which have the command's arity.
+func (r KeyRange) In(args []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := r.First; i > 0 && i <= r.last(args) && yield(args[i]); {
+			i += r.Step
+		}
+	}
+}
 
 var (
 	oneKey  = KeyRange{1, 1, 1}
@@ -58,18 +75,10 @@ func (c *Command) KeysOf(args []string) []string {
 	if c.FindKeys != nil {
 		return c.FindKeys(args)
 	}
-	first, last := c.Keys.First, c.Keys.Last
-	if last < 0 {
-		last += len(args)
-	}
 	if c.Keys.Step == 1 {
-		return args[first : last+1 : last+1]
+		return slices.Clip(args[c.Keys.First : c.Keys.last(args)+1])
 	}
-	var keys []string
-	for i := first; first > 0 && i <= last; i += c.Keys.Step {
-		keys = append(keys, args[i])
-	}
-	return keys
+	return slices.Collect(c.Keys.In(args))
 }
 
 // Table finds commands by name. It never changes, and is safe for concurrent use.

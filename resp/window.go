@@ -1,0 +1,64 @@
+package resp
+
+import (
+	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/keyspace"
+)
+
+// A request is parsed and looked up. cmd is nil if the table refused it, and err says why.
+type request struct {
+	args []string
+	cmd  *command.Command
+	err  error
+}
+
+// A window is room for the requests that are parsed ahead.
+type window [16]request
+
+// nextRequests returns some of those that have arrived whole, and starts fetching their keys: in a pipeline, most of a
+// command's time is a wait for memory. An error follows the requests that it comes with.
+func (c *conn) nextRequests(room *window) (requests []request, err error) {
+	var reads, writes keyList
+	c.in.forget()
+	maxBulk, trusted := c.server.limits.bulk.Load(), !c.needsAuth()
+	for requests = room[:0]; len(requests) < len(room) && reads.n+writes.n < len(room); {
+		var r request
+		if r.args, err = c.in.next(maxBulk, trusted); r.args == nil {
+			break
+		}
+		r.cmd, r.err = c.server.table.Find(r.args)
+		requests = append(requests, r)
+		if r.err != nil || r.cmd.Flags&command.WholeKeyspace != 0 {
+			break // it may change the database, the limits or the trust of those after it
+		}
+		if r.cmd.Flags&command.Write != 0 {
+			writes.add(r.cmd.Keys, r.args)
+		} else if r.cmd.Flags&command.ReadOnly != 0 {
+			reads.add(r.cmd.Keys, r.args)
+		}
+	}
+	if reads.n+writes.n > 1 {
+		db := keyspace.Handle(c.call.DB)
+		db.PrefetchWrites(writes.keys[:writes.n])
+		db.PrefetchReads(reads.keys[:reads.n])
+	}
+	return requests, err
+}
+
+type keyList struct {
+	keys [keyspace.MaxPrefetch]string
+	n    int
+}
+
+// add takes as many of a request's keys as fit. One that is used again and again counts once.
+func (l *keyList) add(keys command.KeyRange, args []string) {
+	for key := range keys.In(args) {
+		if l.n == len(l.keys) {
+			return
+		}
+		if l.n == 0 || key != l.keys[l.n-1] {
+			l.keys[l.n] = key
+			l.n++
+		}
+	}
+}
