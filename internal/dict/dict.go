@@ -8,6 +8,7 @@ import (
 
 	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/prefetch"
 	"github.com/seawall/seawall/internal/table"
 )
 
@@ -178,8 +179,19 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 
 // All yields every name and value. The Dict must not change meanwhile.
 func (d *Dict) All(yield func(name, value string) bool) {
+	// Blocks are seldom in the processor's cache. Fetching some ahead overlaps the waits.
+	var ahead [16]*block
+	n := 0
 	for b := range d.table.All {
-		if !yield(b.lend().pair()) {
+		prefetch.Write(unsafe.Pointer(b))
+		next := &ahead[n%len(ahead)]
+		if n++; *next != nil && !yield((*next).lend().pair()) {
+			return
+		}
+		*next = b
+	}
+	for i := range ahead {
+		if b := ahead[(n+i)%len(ahead)]; b != nil && !yield(b.lend().pair()) {
 			return
 		}
 	}
