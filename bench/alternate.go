@@ -107,3 +107,13 @@ func quantile(values []float64, q float64) float64 {
 	below, above := sorted[int(at)], sorted[min(int(at)+1, len(sorted)-1)]
 	return below + (above-below)*(at-float64(int(at)))
 }
+
+// rateRatio alternates two sets of steps in this process, and returns the median of a's throughput over b's.
+func rateRatio(a, b []step, rounds int, d time.Duration) (float64, error) {
+	steps := map[string][]step{"first": a, "second": b}
+	scored, err := alternate([]string{"first", "second"}, rounds, func(name string) (reading, error) { return runSlice(steps[name], d), nil })
+	if err != nil {
+		return 0, err
+	}
+	return scored.ratio("first", "second"), nil
+}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-
-	"github.com/dustin/go-humanize"
 )
 
 const cacheWorkLegend = `Two goroutines, 16-byte keys, 64-byte values, Zipf 0.99, a TTL of one hour, a size limit and statistics. Loaders map an
@@ -23,13 +21,13 @@ func cacheWorkTable(s settings) table {
 		loaders   = []contender[loader]{seawallLoader, otterLoader, theineLoader, sturdycLoader}
 		hitters   = append(slices.Clip(loaders), xsyncLoader)
 		twice     = timesFaster(2, otterName)
-		forRecord = target{text: "none", peer: otterName}
+		forRecord = against(otterName)
 		rows      []row
 	)
 	for i, keys := range []int{s.FewKeys, s.ManyKeys} {
 		hit := timesFaster([]float64{2, 1.5}[i], otterName)
 		add := func(name string, t target, entrants []entrant) {
-			rows = append(rows, row{fmt.Sprintf("%s, %s keys", name, humanize.Comma(int64(keys))), entrants, "%.2fM/s", t})
+			rows = append(rows, row{fmt.Sprintf("%s, %s keys", name, commas(keys)), entrants, "%.2fM/s", t})
 		}
 		add("Loader hit", hit, timed(hitters, loaderHits(keys)))
 		add("Get", hit, timed(all, stringWork{keys: keys}.prepare))
@@ -44,7 +42,7 @@ func cacheWorkTable(s settings) table {
 
 	none := between("0", 0, 0.001) // the runtime allocates now and then
 	gets := stringWork{keys: s.FewKeys}.prepare
-	entries := humanize.Comma(int64(s.ManyKeys))
+	entries := commas(s.ManyKeys)
 	rows = append(rows,
 		row{"Allocations per hit, Get", measured(all, allocations(gets)), "%.2f", none},
 		row{"Allocations per hit, Map.Get", measured(maps, allocations(gets)), "%.2f", none},

@@ -24,7 +24,7 @@ type (
 
 func callsTable(s settings) table {
 	batches := append(loaderCalls(s), mapCalls(s), storedMapCalls(s), backupCalls(s))
-	return batchTable(s, "Loader, map and backup calls", callsLegend, -1, batches...)
+	return batchTable("Loader, map and backup calls", callsLegend, -1, batches...)
 }
 
 func (s settings) fewTape() []int64 { return zipfTape(s.FewKeys) }
@@ -103,7 +103,10 @@ func mapWrites(s settings, prefix string, open func() (*seawall.Cache, error)) *
 func storedMapCalls(s settings) batch {
 	return mapWrites(s, "Stored Map.", func() (*seawall.Cache, error) {
 		c, err := s.openStored(seawall.Options{MaxKeys: 2 * s.FewKeys}, 0)
-		return c.Cache, err
+		if err != nil {
+			return nil, err
+		}
+		return c.Cache, nil
 	}).batch
 }
 

@@ -26,26 +26,10 @@ func sparseSource(_ context.Context, id int64) (record, error) {
 	return record{ID: id}, nil
 }
 
-func bulkSource(_ context.Context, ids []int64) (map[int64]record, error) {
-	found := make(map[int64]record, len(ids))
-	for _, id := range ids {
-		found[id] = record{ID: id}
-	}
-	return found, nil
-}
-
 var (
 	otterSource     otter.Loader[int64, record]     = otter.LoaderFunc[int64, record](instantSource)
-	otterBulkSource otter.BulkLoader[int64, record] = otter.BulkLoaderFunc[int64, record](bulkSource)
+	otterBulkSource otter.BulkLoader[int64, record] = otter.BulkLoaderFunc[int64, record](instantBatch)
 )
-
-func idsBelow(n int) iter.Seq2[int64, error] {
-	return func(yield func(int64, error) bool) {
-		for id := int64(0); id < int64(n) && yield(id, nil); {
-			id++
-		}
-	}
-}
 
 func (g guarded) fill(n int) error {
 	return forIDs(n, func(id int64) error { return second(g.Get(context.Background(), id)) })
@@ -126,7 +110,7 @@ func loaderCalls(s settings) []batch {
 	d.add("Clear of all", whole(d.ours, n, func(g guarded) error { return g.fill(n) }, func(g guarded) error { return g.Clear(ctx) }), otterClear(d.theirs, n))
 	misses(d)
 
-	batched := loaderDuel(s, "Loader with LoadMany, ", guard.Config[int64, record]{LoadMany: bulkSource})
+	batched := loaderDuel(s, "Loader with LoadMany, ", guard.Config[int64, record]{LoadMany: instantBatch})
 	misses(batched)
 
 	backed := loaderDuel(s, "Loader with a backup, ", guard.Config[int64, record]{Backup: ttl})

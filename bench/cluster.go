@@ -26,7 +26,7 @@ func onCluster(use func(nodes []redisServer) (float64, error)) (float64, error) 
 		}
 		defer stop()
 		share := []string{"CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(i * slots / primaries), strconv.Itoa((i+1)*slots/primaries - 1)}
-		if _, err := node.do(append([][]string{share}, meetings...)...); err != nil {
+		if err := node.send(append([][]string{share}, meetings...)...); err != nil {
 			return 0, err
 		}
 		_, port, _ := net.SplitHostPort(string(node))

@@ -25,8 +25,6 @@ type kind struct {
 	lookup string
 }
 
-func second[T any](_ T, err error) error { return err }
-
 var (
 	counters = &kind{
 		name: "counters",
@@ -137,7 +135,7 @@ var flushAll = []string{"FLUSHALL", "SYNC"}
 func (d data) fillRedis(s redisServer) error {
 	batch := [][]string{flushAll}
 	send := func() error {
-		_, err := s.do(batch...)
+		err := s.send(batch...)
 		batch = batch[:0]
 		return err
 	}

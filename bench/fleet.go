@@ -49,14 +49,6 @@ func (f fleet) tier() (*remote.Tier, error) {
 
 type batchSource func(ctx context.Context, ids []int64) (map[int64]record, error)
 
-func instantBatch(_ context.Context, ids []int64) (map[int64]record, error) {
-	records := make(map[int64]record, len(ids))
-	for _, id := range ids {
-		records[id] = record{ID: id}
-	}
-	return records, nil
-}
-
 type instance struct {
 	*guard.Loader[int64, record]
 	tier *remote.Tier

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
 const floodsLegend = `Each cache has every protection that its library offers; see floodcaches.go. A load takes 10 ms, however many
@@ -36,7 +34,6 @@ type flood struct {
 
 // floods are against a source of so many rows.
 func floods(rows int) []flood {
-	count := func(n int) string { return humanize.Comma(int64(n)) }
 	ownID := func(client, _ int) int { return client }
 	expire := func(db *floodSource, s shield) {
 		for id := range db.rows {
@@ -46,21 +43,21 @@ func floods(rows int) []flood {
 		time.Sleep(shortTTL + loadTime)
 	}
 	return []flood{{
-		name: "Stampede, " + count(rows) + " requests for one cold key", clients: rows, rounds: 1, ttl: ttl,
+		name: "Stampede, " + commas(rows) + " requests for one cold key", clients: rows, rounds: 1, ttl: ttl,
 		id: func(_, _ int) int { return 0 }, target: between("1 load", 1, 1),
 	}, {
-		name: "Absent ids, " + count(10*rows) + " different ones", clients: rows / 10, rounds: 100, ttl: ttl,
+		name: "Absent ids, " + commas(10*rows) + " different ones", clients: rows / 10, rounds: 100, ttl: ttl,
 		id: func(client, round int) int { return rows*(1+round) + client }, target: between("2% get through", 0, float64(rows)/5),
 	}, {
-		name: "Mass expiry, " + count(rows) + " keys read at once", clients: rows, rounds: 1, ttl: shortTTL, id: ownID, prelude: expire,
+		name: "Mass expiry, " + commas(rows) + " keys read at once", clients: rows, rounds: 1, ttl: shortTTL, id: ownID, prelude: expire,
 	}, {
-		name: "Outage, " + count(rows/10) + " expired keys read 10 times", clients: rows / 10, rounds: 10, ttl: shortTTL, id: ownID,
+		name: "Outage, " + commas(rows/10) + " expired keys read 10 times", clients: rows / 10, rounds: 10, ttl: shortTTL, id: ownID,
 		prelude: func(db *floodSource, s shield) {
 			expire(db, s)
 			db.down.Store(true)
 		},
 	}, {
-		name: "Clear during a load, then " + count(rows/10) + " requests", clients: rows / 10, rounds: 1, ttl: ttl,
+		name: "Clear during a load, then " + commas(rows/10) + " requests", clients: rows / 10, rounds: 1, ttl: ttl,
 		id: func(_, _ int) int { return 0 }, prelude: clearDuringLoad,
 	}}
 }
@@ -192,11 +189,5 @@ func (db *floodSource) settle() (counts floodCounts) {
 }
 
 func (db *floodSource) ids(context.Context) iter.Seq2[int64, error] {
-	return func(yield func(int64, error) bool) {
-		for id := range db.rows {
-			if !yield(id, nil) {
-				return
-			}
-		}
-	}
+	return idsBelow(int(db.rows))
 }

@@ -25,6 +25,14 @@ var (
 // instantSource is a database that takes no time.
 func instantSource(_ context.Context, id int64) (record, error) { return record{ID: id}, nil }
 
+func instantBatch(_ context.Context, ids []int64) (map[int64]record, error) {
+	found := make(map[int64]record, len(ids))
+	for _, id := range ids {
+		found[id] = record{ID: id}
+	}
+	return found, nil
+}
+
 // openSeawallLoader has the default protections. It does more than any peer: a hit checks whether a refresh is due,
 // and a load has a timeout, counts against a limit on loads at once, and outlives a caller that gives up.
 func openSeawallLoader(r room) (loader, error) {
@@ -108,11 +116,3 @@ func (l loader) run(ctx context.Context, ids []int64) tally {
 
 // fill loads the first n ids.
 func (l loader) fill(n int) error { return l.run(context.Background(), firstIDs(n)).err() }
-
-func firstIDs(n int) []int64 {
-	ids := make([]int64, n)
-	for i := range ids {
-		ids[i] = int64(i)
-	}
-	return ids
-}

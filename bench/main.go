@@ -1,7 +1,8 @@
 // Bench compares Seawall with other caches and prints the results as Markdown.
 //
-// The harness is table.go (rows, targets, printing), alternate.go (timing) and process.go (a process for each
-// entrant). A table is a file with a function that [tables] lists.
+// The harness is table.go (rows and printing), target.go (verdicts), alternate.go (timing), process.go and entrant.go
+// (the two sides of an entrant's process), and batch.go and duel.go (rows that share their data). A table is a file with
+// a function that [tables] lists.
 package main
 
 import (
@@ -86,7 +87,7 @@ func main() {
 	peers := flag.String("peers", strings.Join(allPeers, ","), "`list` of peers to run beside Seawall; may be empty")
 	flag.IntVar(&s.Rounds, "rounds", 21, "rounds of a timed row; a figure to publish needs 21 or more")
 	flag.DurationVar(&s.Slice, "slice", 50*time.Millisecond, "each entrant's turn in a round; a figure to publish needs 20ms to 100ms")
-	flag.StringVar(&s.CPUProfile, "cpuprofile", "", "write a CPU profile of Seawall's turns in the last timed row to `file`")
+	flag.StringVar(&s.CPUProfile, "cpuprofile", "", "write a CPU profile of Seawall's turns in the last row to `file`")
 	flag.StringVar(&s.Traces, "traces", "", "also replay the traces in `dir`: one key per line, plain or gzip")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)

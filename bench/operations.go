@@ -38,21 +38,6 @@ type operation struct {
 	growth  complexity                                    // none if there is no row for growth
 }
 
-func succeeded[T any](_ T, err error) bool { return err == nil }
-
-func gave[T comparable](want T) func(T, error) bool {
-	return func(got T, err error) bool { return got == want && err == nil }
-}
-
-func yes(got bool, err error) bool { return got && err == nil }
-
-func length[T any](all []T, err error) int64 {
-	if err != nil {
-		return -1
-	}
-	return int64(len(all))
-}
-
 func operations() []operation {
 	type (
 		cache = *seawall.Cache
@@ -95,7 +80,7 @@ func operations() []operation {
 			func(m mini, e *element) bool { return succeeded(m.XAdd("k0", "*", []string{"f", e.name})) }, complexity{}},
 		{"XRange of 1", point, streams, "XRANGE k0 # + COUNT 1",
 			func(c cache, e *element) bool {
-				return length(c.XRange("k0", types.XRangeArgs{Start: types.XID{Ms: uint64(e.number)}.Inclusive(), Count: 1})) == 1
+				return asList(c.XRange("k0", types.XRangeArgs{Start: types.XID{Ms: uint64(e.number)}.Inclusive(), Count: 1})) == 1
 			}, nil, logarithmic},
 
 		{"ZAdd", ordered, sortedSets, "ZADD k0 # m:#",
@@ -108,18 +93,18 @@ func operations() []operation {
 		{"ZRank", ordered, sortedSets, "ZRANK k0 m:#",
 			func(c cache, e *element) bool { return succeeded(c.ZRank("k0", e.name)) }, nil, logarithmic},
 		{"ZRange of 10", ordered, sortedSets, "ZRANGE k0 {n/2-5} {n/2+4}",
-			func(c cache, e *element) bool { return length(c.ZRange("k0", types.ByRank(e.n/2-5, e.n/2+4))) == 10 }, nil, complexity{}},
+			func(c cache, e *element) bool { return asList(c.ZRange("k0", types.ByRank(e.n/2-5, e.n/2+4))) == 10 }, nil, complexity{}},
 		{"GeoSearch", ordered, places, "GEOSEARCH k0 FROMMEMBER m:# BYRADIUS 200 m ASC",
 			func(c cache, e *element) bool {
 				q := types.GeoSearchQuery{From: types.FromMember(e.name), By: types.ByRadius(200, types.Meters), Sort: types.NearestFirst}
-				return length(c.GeoSearch("k0", q)) > 1
+				return asList(c.GeoSearch("k0", q)) > 1
 			}, nil, logarithmic},
 		{"PFAdd", ordered, hyperLogLogs, "PFADD k0 m:#",
 			func(c cache, e *element) bool { return succeeded(c.PFAdd("k0", e.name)) },
 			func(m mini, e *element) bool { return succeeded(m.PfAdd("k0", e.name)) }, complexity{}},
 
 		{"SInter", bulk, sets, "SINTER k0 k1",
-			func(c cache, e *element) bool { return length(c.SInter(both...)) == e.n-e.n/2 }, nil, linear},
+			func(c cache, e *element) bool { return asList(c.SInter(both...)) == e.n-e.n/2 }, nil, linear},
 		{"ZUnionStore", bulk, sortedSets, "ZUNIONSTORE out 2 k0 k1",
 			func(c cache, e *element) bool {
 				return gave(e.n + e.n/2)(c.ZUnionStore("out", types.ZStore{Keys: both}))

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
-	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/tidwall/buntdb"
 
 	"github.com/seawall/seawall"
-	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/persist"
 )
 
@@ -23,7 +21,7 @@ ratio to Redis. Save and load are the median of three, in keys a second, against
 pause is the 99.99th percentile of one writer's Sets, made back to back with the default log while the work goes on.`
 
 func persistenceTable(s settings) table {
-	keys := humanize.Comma(int64(s.ManyKeys)) + " keys"
+	keys := commas(s.ManyKeys) + " keys"
 	ours := func(measure func() (float64, error)) entrant { return entrant{name: seawallName, measure: measure} }
 	rows := []row{
 		loggedSetRow(s),
@@ -38,29 +36,45 @@ func persistenceTable(s settings) table {
 	return table{title: "Persistence", legend: persistenceLegend, rows: rows}
 }
 
-func loggedSetRow(s settings) row {
-	logged := contender[stringCache]{seawallName, func(r room) (_ stringCache, err error) {
+// loggedStrings is seawallStrings with a directory.
+func (s settings) loggedStrings() contender[stringCache] {
+	return contender[stringCache]{seawallName, func(r room) (_ stringCache, err error) {
 		if r.dir, err = os.MkdirTemp(s.Scratch, ""); err != nil {
 			return stringCache{}, err
 		}
 		return openSeawallStrings(r)
 	}}
-	entrants := timed([]contender[stringCache]{logged, {buntdbName, s.openBuntdb}}, stringWork{keys: s.FewKeys, writeShare: 1}.prepare)
+}
+
+func loggedSetRow(s settings) row {
+	entrants := timed([]contender[stringCache]{s.loggedStrings(), {buntdbName, s.openBuntdb}}, stringWork{keys: s.FewKeys, writeShare: 1}.prepare)
 	entrants = append(entrants, entrant{name: redisName, drive: func() (func() (float64, error), error) {
-		if _, err := s.Redis.do([]string{"CONFIG", "SET", "appendonly", "yes"}); err != nil {
+		if err := s.Redis.send([]string{"CONFIG", "SET", "appendonly", "yes"}); err != nil {
 			return nil, err
 		}
-		const key = "key:__rand_int__"
-		turn, err := s.Redis.benchmark([]string{"SET", key, key + padding, "EX", ttlSeconds}, s.FewKeys, redisPipeline, s.Slice)
-		return func() (float64, error) {
-			rate, err := turn()
-			return rate / 1e6, err
-		}, err
+		return s.Redis.benchmark(setCommand(randomKey), s.FewKeys, redisPipeline, s.Slice)
 	}})
 	return row{"Set with the default log", entrants, "%.2fM/s", timesFaster(5, redisName).and(timesFaster(10, buntdbName))}
 }
 
-var ttlSeconds = strconv.Itoa(int(ttl.Seconds()))
+// setCommand is storedCache.write for Redis.
+func setCommand(key string) []string {
+	return []string{"SET", key, key + padding, "EX", strconv.Itoa(int(ttl.Seconds()))}
+}
+
+// writeKeys gives the server the first n keys.
+func (s redisServer) writeKeys(n int) error {
+	for ids := range slices.Chunk(firstIDs(n), 4096) {
+		var commands [][]string
+		for _, id := range ids {
+			commands = append(commands, setCommand(keyOf(int(id))))
+		}
+		if err := s.send(commands...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // openBuntdb only writes. Its default is to sync once a second.
 func (s settings) openBuntdb(room) (stringCache, error) {
@@ -84,23 +98,34 @@ type storedCache struct {
 }
 
 // openStored gives a cache a new directory and its first n keys.
-func (s settings) openStored(options seawall.Options, n int) (c storedCache, err error) {
+func (s settings) openStored(options seawall.Options, n int) (_ *storedCache, err error) {
 	if options.Dir, err = os.MkdirTemp(s.Scratch, ""); err != nil {
-		return c, err
+		return nil, err
 	}
-	c.options = options
-	c.Cache, err = seawall.Open(options)
-	for id := 0; id < n && err == nil; id++ {
-		err = c.write(id)
+	c := &storedCache{options: options}
+	if err := c.reopen(); err != nil {
+		return nil, err
 	}
-	return c, err
+	return c, c.fill(n)
 }
 
-func keyOf(id int) string { return string(appendKey(make([]byte, 0, keySize), int64(id))) }
+func (c *storedCache) fill(n int) error {
+	return forIDs(n, func(id int64) error { return c.write(int(id)) })
+}
 
-func (c storedCache) write(id int) error {
+func (c *storedCache) write(id int) error {
 	key := keyOf(id)
 	return c.Set(key, key+padding, ttl)
+}
+
+// closeWith closes the cache, which must have n keys.
+func (c *storedCache) closeWith(n int) error {
+	return errors.Join(checked(gave(int64(n))(c.DBSize())), c.Close())
+}
+
+func (c *storedCache) reopen() (err error) {
+	c.Cache, err = seawall.Open(c.options)
+	return err
 }
 
 func (s settings) groupCommitGain() (float64, error) {
@@ -116,12 +141,7 @@ func (s settings) groupCommitGain() (float64, error) {
 			return t
 		}
 	}
-	writers := map[string][]step{"many": steps, "one": steps[:1]}
-	scored, err := alternate([]string{"many", "one"}, s.Rounds, func(name string) (reading, error) { return runSlice(writers[name], s.Slice), nil })
-	if err != nil {
-		return 0, err
-	}
-	return quantile(ratios(scored["many"], scored["one"]), 0.5), nil
+	return rateRatio(steps, steps[:1], s.Rounds, s.Slice)
 }
 
 // keyRate times work three times, each after prepare, and returns the median in millions of keys a second.
@@ -157,88 +177,17 @@ func (s settings) loadRate() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return s.keyRate(func() error {
-		if n, err := c.DBSize(); err != nil || n != int64(s.ManyKeys) {
-			return errors.Join(fmt.Errorf("the cache has %d keys", n), err)
-		}
-		return c.Close()
-	}, func() (err error) {
-		c.Cache, err = seawall.Open(c.options)
-		return err
-	})
+	return s.keyRate(func() error { return c.closeWith(s.ManyKeys) }, c.reopen)
 }
 
 // redisRate is keyRate for a command, after another, on a server that has saved the keys.
 func (s settings) redisRate(prepare, work []string) entrant {
-	send := func(commands ...[]string) error {
-		_, err := s.Redis.do(commands...)
-		return err
-	}
+	r := s.Redis
 	return entrant{name: redisName, measure: func() (float64, error) {
-		err := send([]string{"CONFIG", "SET", "appendonly", "no"}, flushAll)
-		for id := 0; id < s.ManyKeys && err == nil; {
-			var batch [][]string
-			for ; id < s.ManyKeys && len(batch) < 4096; id++ {
-				batch = append(batch, []string{"SET", keyOf(id), keyOf(id) + padding, "EX", ttlSeconds})
-			}
-			err = send(batch...)
-		}
-		if err = errors.Join(err, send([]string{"SAVE"})); err != nil {
+		err := errors.Join(r.send([]string{"CONFIG", "SET", "appendonly", "no"}, flushAll), r.writeKeys(s.ManyKeys), r.send([]string{"SAVE"}))
+		if err != nil {
 			return 0, err
 		}
-		return s.keyRate(func() error { return send(prepare) }, func() error { return send(work) })
+		return s.keyRate(func() error { return r.send(prepare) }, func() error { return r.send(work) })
 	}}
-}
-
-// pause writes the key that id gives for 0, 1 and so on, until done, and returns the 99.99th percentile in milliseconds.
-func (c storedCache) pause(id func(i int) int, done func(i int) bool) (float64, error) {
-	waits := make([]float64, 0, 1<<21)
-	for i := 0; i == 0 || !done(i); i++ {
-		start := time.Now()
-		if err := c.write(id(i)); err != nil {
-			return 0, err
-		}
-		waits = append(waits, time.Since(start).Seconds()*1e3)
-	}
-	return quantile(waits, 0.9999), nil
-}
-
-func (c storedCache) pauseDuring(work func() error, id func(i int) int) (float64, error) {
-	var done atomic.Bool
-	outcome := make(chan error)
-	go func() {
-		err := work()
-		done.Store(true)
-		outcome <- err
-	}()
-	pause, err := c.pause(id, func(int) bool { return done.Load() })
-	return pause, errors.Join(err, <-outcome)
-}
-
-func (s settings) snapshotPause() (float64, error) {
-	c, err := s.openStored(seawall.Options{}, s.ManyKeys)
-	if err != nil {
-		return 0, err
-	}
-	return c.pauseDuring(c.Save, func(i int) int { return i % s.ManyKeys })
-}
-
-func (s settings) resizePause() (float64, error) {
-	c, err := s.openStored(seawall.Options{}, 0)
-	if err != nil {
-		return 0, err
-	}
-	return c.pause(func(i int) int { return i }, func(i int) bool { return i == s.ManyKeys })
-}
-
-func (s settings) expiryPause() (float64, error) {
-	clock := expire.NewManual(time.Now())
-	c, err := s.openStored(seawall.Options{Clock: clock}, s.ManyKeys)
-	if err != nil {
-		return 0, err
-	}
-	return c.pauseDuring(func() error {
-		clock.Advance(ttl) // runs the sweep
-		return nil
-	}, func(i int) int { return s.ManyKeys + i%s.FewKeys })
 }

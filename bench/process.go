@@ -5,25 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"os/exec"
-	"runtime"
-	"runtime/pprof"
 )
 
 // Each entrant of a row runs in a process of its own, which is frozen between its turns. In a shared process, one
 // cache's garbage would start a collection that marks every cache's heap during the others' turns. Here a collection
 // or a queue of maintenance that is unfinished when a turn ends goes on in the same entrant's next turn.
 //
-// The child finds its job in the environment and writes a reading once it is ready. Each byte on its standard input
-// then asks for a turn and its reading, and the end of the input ends it.
+// The child finds its job in the environment. It answers each request on its standard input with a reading, and the end
+// of the input ends it. A request is the name of a row to get ready for, or nextTurn.
 
-const jobVariable = "SEAWALL_BENCH_JOB"
+const (
+	jobVariable = "SEAWALL_BENCH_JOB"
+	nextTurn    = ""
+)
 
 type job struct {
-	Settings     settings
-	Row, Entrant string
+	Settings settings
+	Entrant  string
 }
 
 type process struct {
@@ -32,29 +32,53 @@ type process struct {
 	readings *json.Decoder
 }
 
-func (r row) run(s settings) (scored results, err error) {
-	var names []string
-	processes := map[string]*process{}
+// An outcome is a row that has run.
+type outcome struct {
+	row
+	scored results
+}
+
+// runRows runs rows in order, with one process for each entrant.
+func runRows(s settings, rows ...row) (all []outcome, err error) {
+	t := team{}
 	defer func() {
-		for _, p := range processes {
+		for _, p := range t {
 			err = errors.Join(err, p.end())
 		}
 	}()
-	for _, e := range r.entrants {
-		p, err := startProcess(job{s, r.name, e.name})
+	for _, r := range rows {
+		scored, err := t.run(s, r)
 		if err != nil {
+			return nil, fmt.Errorf("%s: %w", r.name, err)
+		}
+		all = append(all, outcome{r, scored})
+	}
+	return all, nil
+}
+
+// A team is processes by entrant.
+type team map[string]*process
+
+func (t team) run(s settings, r row) (results, error) {
+	var names []string
+	for _, e := range r.entrants {
+		if t[e.name] == nil {
+			p, err := startProcess(job{s, e.name})
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", e.name, err)
+			}
+			t[e.name] = p
+		}
+		if _, err := t[e.name].ask(r.name); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.name, err)
 		}
-		names, processes[e.name] = append(names, e.name), p
-		if _, err := p.await(); err != nil {
-			return nil, fmt.Errorf("%s: %w", e.name, err)
-		}
+		names = append(names, e.name)
 	}
 	rounds := 1
 	if r.timed() {
 		rounds = s.Rounds
 	}
-	return alternate(names, rounds, func(name string) (reading, error) { return processes[name].turn() })
+	return alternate(names, rounds, func(name string) (reading, error) { return t[name].ask(nextTurn) })
 }
 
 func startProcess(j job) (*process, error) {
@@ -66,7 +90,7 @@ func startProcess(j job) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self) //nolint:gosec,noctx // this program, which end waits for
+	cmd := exec.Command(self)
 	cmd.Env = append(os.Environ(), jobVariable+"="+string(encoded))
 	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = childAttributes()
@@ -81,118 +105,17 @@ func startProcess(j job) (*process, error) {
 	return &process{cmd, requests, json.NewDecoder(readings)}, cmd.Start()
 }
 
-// await waits for the process's next reading, and then freezes it.
-func (p *process) await() (got reading, err error) {
+// ask lets the process run until it has answered.
+func (p *process) ask(request string) (got reading, err error) {
+	if err := errors.Join(json.NewEncoder(p.requests).Encode(request), thaw(p.cmd.Process)); err != nil {
+		return got, err
+	}
 	if err := p.readings.Decode(&got); err != nil {
 		return got, fmt.Errorf("its process gave no result: %w", err)
 	}
 	return got, freeze(p.cmd.Process)
 }
 
-func (p *process) turn() (reading, error) {
-	if _, err := p.requests.Write([]byte{0}); err != nil {
-		return reading{}, err
-	}
-	if err := thaw(p.cmd.Process); err != nil {
-		return reading{}, err
-	}
-	return p.await()
-}
-
 func (p *process) end() error {
 	return errors.Join(p.requests.Close(), thaw(p.cmd.Process), p.cmd.Wait())
-}
-
-// serveIfEntrant does the job and exits if this process was started for one.
-func serveIfEntrant() {
-	encoded, ok := os.LookupEnv(jobVariable)
-	if !ok {
-		return
-	}
-	var j job
-	if err := json.Unmarshal([]byte(encoded), &j); err != nil {
-		log.Fatal(err)
-	}
-	if err := j.serve(); err != nil {
-		log.Fatalf("%s: %v", j.Entrant, err)
-	}
-	os.Exit(0)
-}
-
-func (j job) find() (*entrant, error) {
-	all, err := tables(j.Settings)
-	if err != nil {
-		return nil, err
-	}
-	for _, t := range all {
-		for _, r := range t.rows {
-			if r.name == j.Row {
-				return r.entrant(j.Entrant), nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("no row is named %q", j.Row)
-}
-
-func (j job) serve() (err error) {
-	e, err := j.find()
-	if err != nil {
-		return err
-	}
-	if e.measure != nil {
-		figure, err := e.measure()
-		if err != nil {
-			return err
-		}
-		return answer(func() (reading, error) { return reading{Figure: figure}, nil })
-	}
-	if e.describe != nil {
-		return answer(e.describe)
-	}
-	if e.drive != nil {
-		turn, err := e.drive()
-		if err != nil {
-			return err
-		}
-		return answer(func() (reading, error) {
-			figure, err := turn()
-			return reading{Figure: figure}, err
-		})
-	}
-	steps, err := e.prepare()
-	if err != nil {
-		return err
-	}
-	runtime.GC() // what preparing left behind is not the timed work's garbage
-	if err := runSlice(steps, j.Settings.Slice).Tally.err(); err != nil {
-		return fmt.Errorf("warming up: %w", err)
-	}
-	if j.Settings.CPUProfile != "" && e.name == seawallName {
-		var file *os.File
-		if file, err = os.Create(j.Settings.CPUProfile); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
-	return answer(func() (reading, error) { return runSlice(steps, j.Settings.Slice), nil })
-}
-
-func answer(turn func() (reading, error)) (err error) {
-	out := json.NewEncoder(os.Stdout)
-	request := make([]byte, 1)
-	for got := (reading{}); err == nil; got, err = turn() {
-		if err := out.Encode(got); err != nil {
-			return err
-		}
-		if _, err := os.Stdin.Read(request); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return err
 }

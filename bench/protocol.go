@@ -38,8 +38,7 @@ func protocolTable(s settings) table {
 					commands = append(commands, []string{"SET", key, value})
 				}
 			}
-			_, err := server.do(commands...)
-			return args, err
+			return args, server.send(commands...)
 		}
 		rows = append(rows,
 			row{"Protocol, " + args[0], wireEntrants(s, 1, load), "%.3fM/s", timesFaster(1, redisName)},
@@ -69,11 +68,7 @@ func wireEntrants(s settings, pipeline int, load func(redisServer) ([]string, er
 			if err != nil {
 				return nil, err
 			}
-			turn, err := server.benchmark(args, s.FewKeys, pipeline, s.Slice)
-			return func() (float64, error) {
-				rate, err := turn()
-				return rate / 1e6, err
-			}, err
+			return server.benchmark(args, s.FewKeys, pipeline, s.Slice)
 		}}
 	}
 	return []entrant{
@@ -93,7 +88,7 @@ func serveSeawall() (redisServer, error) {
 	if err != nil {
 		return "", err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
 		return "", err
 	}

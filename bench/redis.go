@@ -140,6 +140,8 @@ func (s redisServer) do(commands ...[]string) (string, error) {
 	return string(c.bulk), err
 }
 
+func (s redisServer) send(commands ...[]string) error { return second(s.do(commands...)) }
+
 // usedMemory is read from a new connection once it is the only one, so that buffers add the same every time.
 func (s redisServer) usedMemory() (used float64, err error) {
 	for range 100 {
@@ -156,8 +158,8 @@ func (s redisServer) usedMemory() (used float64, err error) {
 	return 0, errors.New("the server has other clients")
 }
 
-// benchmark returns turns of redis-benchmark that last about d, and give commands a second. __rand_int__ in args is
-// below n. Their size follows the best rate seen: if a stall could shrink it, the shorter pipelines would slow Redis.
+// benchmark returns turns of redis-benchmark that last about d, and give millions of commands a second. __rand_int__ in
+// args is below n. Their size follows the best rate seen: if a stall could shrink it, shorter pipelines would slow Redis.
 func (s redisServer) benchmark(args []string, n, pipeline int, d time.Duration) (turn func() (float64, error), err error) {
 	const shortest, tick = 20 * time.Millisecond, time.Millisecond // it times in whole ticks
 	size := 1
@@ -165,7 +167,7 @@ func (s redisServer) benchmark(args []string, n, pipeline int, d time.Duration) 
 		rate, err := s.runBenchmark(args, n, pipeline, size)
 		rate = min(rate, float64(size)/tick.Seconds()) // a shorter run says infinity
 		size = max(size, int(rate*max(d, shortest).Seconds()))
-		return rate, err
+		return rate / 1e6, err
 	}
 	for steady := 0; steady < 2 && err == nil; {
 		before := size

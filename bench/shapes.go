@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dustin/go-humanize"
 	"github.com/maypok86/otter/v2"
 	"github.com/maypok86/otter/v2/stats"
 
@@ -49,13 +48,13 @@ func shapesTable(s settings) table {
 		{"One hot key", n, keySize, valueSize, goroutines, hotTape},
 		{"64 goroutines", n, keySize, valueSize, 64, zipfTape},
 		{"64 goroutines on one hot key", n, keySize, valueSize, 64, hotTape},
-		{"Uniform access to " + humanize.Comma(int64(s.ManyKeys)) + " keys", s.ManyKeys, keySize, valueSize, goroutines, uniformTape},
+		{"Uniform access to " + commas(s.ManyKeys) + " keys", s.ManyKeys, keySize, valueSize, goroutines, uniformTape},
 	} {
 		batches = append(batches, sh.batch(batchRounds))
 	}
-	largest := shape{humanize.Comma(10*int64(s.ManyKeys)) + " keys", 10 * s.ManyKeys, keySize, valueSize, goroutines, uniformTape}
+	largest := shape{commas(10*s.ManyKeys) + " keys", 10 * s.ManyKeys, keySize, valueSize, goroutines, uniformTape}
 	batches = append(batches, largest.batch(fewRounds), pointerMaps(s), pointerLoaders(s))
-	return batchTable(s, "Other shapes of cache work", shapesLegend, -1, batches...)
+	return batchTable("Other shapes of cache work", shapesLegend, -1, batches...)
 }
 
 func (sh shape) batch(rounds int) batch {

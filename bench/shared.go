@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/types"
 )
@@ -37,7 +35,7 @@ func sharedTable(s settings) table {
 	}}
 	rows := []row{
 		{
-			fmt.Sprintf("Shared tier, local hit, %s keys", humanize.Comma(int64(s.FewKeys))),
+			fmt.Sprintf("Shared tier, local hit, %s keys", commas(s.FewKeys)),
 			timed([]contender[loader]{withTier, {noTierName, openSeawallLoader}}, loaderHits(s.FewKeys)),
 			"%.2fM/s", timesFaster(0.95, noTierName),
 		},
@@ -53,7 +51,7 @@ func sharedTable(s settings) table {
 		rows = append(rows, row{
 			fmt.Sprintf("Shared tier, shared hit, %d at once", n),
 			[]entrant{{name: seawallName, prepare: r.hits}, {name: redisName, prepare: r.gets}},
-			"%.4fM/s", target{text: "none", peer: redisName},
+			"%.4fM/s", against(redisName),
 		})
 	}
 	rows = append(rows, row{

@@ -221,7 +221,7 @@ func openFastcache(r room) (stringCache, error) {
 			key := s.key(i)
 			if !write {
 				v, ok := c.HasGet(buffer, bytesOf(key))
-				if t.read(key, unsafe.String(unsafe.SliceData(v), len(v)), ok) { //nolint:gosec // read keeps nothing
+				if t.read(key, unsafe.String(unsafe.SliceData(v), len(v)), ok) { // read keeps nothing
 					continue
 				}
 			}
@@ -233,7 +233,7 @@ func openFastcache(r room) (stringCache, error) {
 
 // bytesOf spares fastcache a conversion that its users, who have bytes, would not make.
 func bytesOf(s string) []byte {
-	return unsafe.Slice(unsafe.StringData(s), len(s)) //nolint:gosec // fastcache only reads its arguments
+	return unsafe.Slice(unsafe.StringData(s), len(s)) // fastcache only reads its arguments
 }
 
 // openXsyncStrings is the ceiling: a concurrent map with no expiry, eviction or statistics.

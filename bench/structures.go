@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/seawall/seawall"
 )
 
@@ -40,7 +38,7 @@ func structuresTable(s settings) table {
 	return table{title: "Data structures, one goroutine", legend: structuresLegend, longestSlice: 25 * time.Millisecond, rows: append(rows, growthRows...)}
 }
 
-func elements(n int) string { return humanize.Comma(int64(n)) + " elements" }
+func elements(n int) string { return commas(n) + " elements" }
 
 func (op operation) data(n int) data {
 	if op.bulk {
@@ -136,7 +134,7 @@ func (op operation) redisEntrant(s settings, d data, weight int) entrant {
 		turn, err := s.Redis.benchmark(commands[0], d.n, redisPipeline, s.Slice)
 		return func() (float64, error) {
 			rate, err := turn()
-			return rate * float64(weight) / 1e6, err
+			return rate * float64(weight), err
 		}, err
 	}}
 }
@@ -155,7 +153,7 @@ func memoryRow(redis redisServer, d data) row {
 		return (after - before) / total, err
 	}
 	theirs := func() (float64, error) {
-		if _, err := redis.do(flushAll); err != nil {
+		if err := redis.send(flushAll); err != nil {
 			return 0, err
 		}
 		before, err := redis.usedMemory()
@@ -189,24 +187,18 @@ var (
 func (op operation) growthRow(s settings, from, to int) row {
 	const mostRounds, used = 7, 1000
 	measure := func() (float64, error) {
-		names, steps := []string{"small", "large"}, map[string]step{}
-		for i, n := range []int{from, to} {
+		var steps []step
+		for _, n := range []int{from, to} {
 			c, err := op.data(n).openSeawall()
 			if err != nil {
 				return 0, err
 			}
-			steps[names[i]] = repeat(c, op.seawall, elementTape(n, min(used, from)), 1)
+			steps = append(steps, repeat(c, op.seawall, elementTape(n, min(used, from)), 1))
 		}
 		runtime.GC()
-		scored, err := alternate(names, min(s.Rounds, mostRounds), func(name string) (reading, error) {
-			return runSlice([]step{steps[name]}, s.Slice), nil
-		})
-		if err != nil {
-			return 0, err
-		}
-		return quantile(ratios(scored[names[0]], scored[names[1]]), 0.5), nil
+		return rateRatio(steps[:1], steps[1:], min(s.Rounds, mostRounds), s.Slice)
 	}
 	limit := 2 * op.growth.of(float64(to)) / op.growth.of(float64(from))
-	name := fmt.Sprintf("Growth, %s, %s to %s", op.name, humanize.Comma(int64(from)), elements(to))
+	name := fmt.Sprintf("Growth, %s, %s to %s", op.name, commas(from), elements(to))
 	return row{name, []entrant{{name: seawallName, measure: measure}}, "%.2fx", between(fmt.Sprintf("%s: %.1fx or less", op.growth.name, limit), 0, limit)}
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"runtime/pprof"
 	"slices"
 	"strings"
 )
@@ -40,9 +38,7 @@ func sweepTable(s settings) table {
 		t.rows = append(t.rows, row{name: c.name, entrants: []entrant{{name: seawallName}, {name: redisName}}})
 	}
 	t.printer = func(w io.Writer, s settings, chosen table) error {
-		return printSweep(w, s, chosen, slices.DeleteFunc(slices.Clone(cases), func(c sweepCase) bool {
-			return !slices.ContainsFunc(chosen.rows, func(r row) bool { return r.name == c.name })
-		}))
+		return printSweep(w, s, chosen, slices.DeleteFunc(slices.Clone(cases), func(c sweepCase) bool { return chosen.row(c.name) == nil }))
 	}
 	return t
 }
@@ -55,11 +51,10 @@ type sweepScore struct {
 
 // ratio is infinite without both figures, which sorts the row last.
 func (s sweepScore) ratio(w sweepWay) float64 {
-	own, peer := s.results[w.name], s.results[w.peer]
-	if own.figures == nil || peer.figures == nil {
+	if s.results[w.name].figures == nil || s.results[w.peer].figures == nil {
 		return math.Inf(1)
 	}
-	return quantile(ratios(own, peer), 0.5)
+	return s.results.ratio(w.name, w.peer)
 }
 
 func (s sweepScore) cell(w sweepWay) string {
@@ -90,19 +85,14 @@ func printSweep(w io.Writer, s settings, t table, cases []sweepCase) error {
 }
 
 func runSweep(s settings, cases []sweepCase) (scores []sweepScore, err error) {
-	if s.CPUProfile != "" {
-		var file *os.File
-		if file, err = os.Create(s.CPUProfile); err != nil {
-			return nil, err
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return nil, err
-		}
-		defer pprof.StopCPUProfile()
+	var (
+		cpu profile
+		rig sweepRig
+	)
+	defer func() { err = errors.Join(err, rig.close(), cpu.stop()) }()
+	if err := cpu.start(s.CPUProfile); err != nil {
+		return nil, err
 	}
-	var rig sweepRig
-	defer func() { err = errors.Join(err, rig.close()) }()
 	if err := rig.open(s); err != nil {
 		return nil, err
 	}
@@ -116,10 +106,6 @@ func runSweep(s settings, cases []sweepCase) (scores []sweepScore, err error) {
 	return scores, nil
 }
 
-func sweepHeader(titles ...string) string {
-	return line(titles) + "|" + strings.Repeat("---|", len(titles)) + "\n"
-}
-
 // sweepLines puts the worst Go call first.
 func sweepLines(scores []sweepScore) string {
 	slices.SortStableFunc(scores, func(a, b sweepScore) int { return cmp.Compare(a.ratio(sweepWays[0]), b.ratio(sweepWays[0])) })
@@ -127,7 +113,7 @@ func sweepLines(scores []sweepScore) string {
 	for _, w := range sweepWays {
 		titles = append(titles, w.name)
 	}
-	lines := []string{sweepHeader(titles...)}
+	lines := []string{header(titles...)}
 	for _, s := range scores {
 		_, then, _ := strings.Cut(s.commands, "; ")
 		cells := []string{s.name, then}
@@ -168,7 +154,7 @@ func sweepSummary(scores []sweepScore) string {
 		return ""
 	}
 	slices.SortStableFunc(others, func(a, b pair) int { return cmp.Compare(a.score.ratio(a.way), b.score.ratio(b.way)) })
-	lines = append(lines, "\n", sweepHeader("Worst of the other ways", "Work", seawallName, redisName))
+	lines = append(lines, "\n", header("Worst of the other ways", "Work", seawallName, redisName))
 	for _, p := range others[:min(sweepWorst, len(others))] {
 		lines = append(lines, line([]string{p.way.name, p.score.name[len(sweepPrefix):], p.score.cell(p.way), p.score.cell(sweepWay{name: p.way.peer})}))
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/seawall/seawall/types"
 )
 
@@ -72,7 +70,7 @@ func sweepCases(n int, flatOnly bool) (cases []sweepCase) {
 		for _, r := range data.rows {
 			if r.flat || !flatOnly {
 				first, _, _ := strings.Cut(strings.TrimPrefix(r.commands, "~"), ";")
-				cases = append(cases, sweepCase{r, fmt.Sprintf("%s%s (%s %s)", sweepPrefix, first, humanize.Comma(x.n), data.name), data, x})
+				cases = append(cases, sweepCase{r, fmt.Sprintf("%s%s (%s %s)", sweepPrefix, first, commas(n), data.name), data, x})
 			}
 		}
 	}
@@ -107,30 +105,3 @@ func (d *sweepData) commands(x *sweepSize) (commands [][]string) {
 	}
 	return commands
 }
-
-// failedSize is the size of a failed call's result, which no sum of sizes makes up for.
-const failedSize = -1 << 60
-
-// The functions below give a Go result the size that its reply has in the protocol.
-
-func asInt(n int64, err error) int64 {
-	if err != nil {
-		return failedSize
-	}
-	return n
-}
-
-func asBool(yes bool, err error) int64 {
-	if yes {
-		return asInt(1, err)
-	}
-	return asInt(0, err)
-}
-
-func asText(s string, err error) int64       { return asInt(int64(len(s)), err) }
-func asOK(err error) int64                   { return asText("OK", err) }
-func asList[T any](all []T, err error) int64 { return asInt(int64(len(all)), err) }
-
-// asAny and asAny2 are for a command marked ~.
-func asAny[T any](_ T, err error) int64          { return asInt(0, err) }
-func asAny2[T, U any](_ T, _ U, err error) int64 { return asInt(0, err) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // A table is rows that share their columns.
@@ -32,77 +34,6 @@ type row struct {
 	target   target
 }
 
-// An entrant is one cache's way to do a row's work, in a process of its own. It has prepare or drive if the row is
-// timed, and measure if not.
-type entrant struct {
-	name string
-	// prepare returns a step for each goroutine.
-	prepare func() ([]step, error)
-	// drive returns the turn of an entrant that another program times, which gives millions of operations a second.
-	drive   func() (turn func() (float64, error), err error)
-	measure func() (float64, error)
-	// describe is measure for a figure with a note.
-	describe func() (reading, error)
-}
-
-// A result is what one entrant scored.
-type result struct {
-	// figures has millions of operations a second for each round, or the one figure of a row that is not timed.
-	figures []float64
-	tally   tally
-	note    string
-}
-
-// results are a row's, by entrant.
-type results map[string]result
-
-func (r results) figure(name string) float64 { return quantile(r[name].figures, 0.5) }
-
-// A target is what a row should reach.
-type target struct {
-	text string
-	// met is nil if the row is only for information.
-	met func(results) bool
-	// peer, if set, is the entrant that Seawall is judged against.
-	peer string
-}
-
-// timesFaster wants Seawall to have factor times the peer's throughput.
-func timesFaster(factor float64, peer string) target {
-	return target{fmt.Sprintf("%gx", factor), func(r results) bool {
-		return quantile(ratios(r[seawallName], r[peer]), 0.5) >= factor
-	}, peer}
-}
-
-// and also wants other, if its peer ran.
-func (t target) and(other target) target {
-	return target{fmt.Sprintf("%s; %s %s", t.text, other.text, other.peer), func(r results) bool {
-		_, ran := r[other.peer]
-		return t.met(r) && (!ran || other.met(r))
-	}, t.peer}
-}
-
-// between wants Seawall's own figure to be from low to high.
-func between(text string, low, high float64) target {
-	return target{text: text, met: func(r results) bool {
-		return low <= r.figure(seawallName) && r.figure(seawallName) <= high
-	}}
-}
-
-func (t target) verdict(r results) string {
-	if _, ran := r[t.peer]; t.met == nil || t.peer != "" && !ran {
-		return ""
-	}
-	return verdict(t.met(r))
-}
-
-func verdict(met bool) string {
-	if met {
-		return "met"
-	}
-	return "**missed**"
-}
-
 // only returns t with the rows that match pattern, and in them Seawall and the given peers.
 func (t table) only(pattern *regexp.Regexp, peers []string) table {
 	var rows []row
@@ -118,6 +49,13 @@ func (t table) only(pattern *regexp.Regexp, peers []string) table {
 	return t
 }
 
+func (t table) row(name string) *row {
+	if i := slices.IndexFunc(t.rows, func(r row) bool { return r.name == name }); i >= 0 {
+		return &t.rows[i]
+	}
+	return nil
+}
+
 func (t table) columns() []string {
 	columns := []string{seawallName}
 	for _, peer := range allPeers {
@@ -129,25 +67,25 @@ func (t table) columns() []string {
 }
 
 func (t table) print(w io.Writer, s settings) error {
-	if t.printer != nil {
-		return t.printer(w, s, t)
-	}
 	if t.longestSlice > 0 {
 		s.Slice = min(s.Slice, t.longestSlice)
+	}
+	if t.printer != nil {
+		return t.printer(w, s, t)
 	}
 	if err := t.printHead(w); err != nil {
 		return err
 	}
 	var all []results
 	for _, r := range t.rows {
-		scored, err := r.run(s)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+		ran, err := runRows(s, r)
+		if err == nil {
+			err = t.printRows(w, ran)
 		}
-		if _, err := io.WriteString(w, line(r.cells(scored, t.columns()))); err != nil {
+		if err != nil {
 			return err
 		}
-		all = append(all, scored)
+		all = append(all, ran[0].scored)
 	}
 	if t.summary == nil {
 		return nil
@@ -157,8 +95,22 @@ func (t table) print(w io.Writer, s settings) error {
 
 func (t table) printHead(w io.Writer) error {
 	titles := append([]string{"Work", "Target", "Result", "Verdict"}, t.columns()...)
-	return second(fmt.Fprintf(w, "\n## %s\n\n%s\n\n%s|%s\n", t.title, t.legend, line(titles), strings.Repeat("---|", len(titles))))
+	return second(fmt.Fprintf(w, "\n## %s\n\n%s\n\n%s", t.title, t.legend, header(titles...)))
 }
+
+func (t table) printRows(w io.Writer, ran []outcome) error {
+	var text strings.Builder
+	for _, o := range ran {
+		text.WriteString(line(o.cells(o.scored, t.columns())))
+	}
+	return second(io.WriteString(w, text.String()))
+}
+
+func header(titles ...string) string {
+	return line(titles) + "|" + strings.Repeat("---|", len(titles)) + "\n"
+}
+
+func commas(n int) string { return humanize.Comma(int64(n)) }
 
 func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
@@ -200,7 +152,7 @@ func (r row) cell(scored results, name string) string {
 	}
 	text := fmt.Sprintf(r.format, scored.figure(name)) + own.note
 	if r.timed() && name != seawallName {
-		text += fmt.Sprintf(" (%.2fx)", quantile(ratios(scored[seawallName], own), 0.5))
+		text += fmt.Sprintf(" (%.2fx)", scored.ratio(seawallName, name))
 	}
 	if own.tally.Misses > 0 {
 		text += fmt.Sprintf(", %.1f%% missed", own.tally.missPercent())

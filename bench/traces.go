@@ -54,7 +54,7 @@ func traceTable(dir string) (table, error) {
 // readTrace returns up to limit requests, with the keys numbered from 0, and the number of distinct keys.
 // A file with no key, or with a space or a control character inside a line, is errNotTrace.
 func readTrace(path string, limit int) (ids []int64, distinct int, err error) {
-	file, err := os.Open(path) //nolint:gosec // the user names the folder
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, 0, err
 	}

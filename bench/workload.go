@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -31,7 +32,7 @@ func zipfTape(keys int) []int64 {
 		total += math.Pow(float64(rank+1), -zipfSkew)
 		cumulative[rank] = total
 	}
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // every entrant must get the same tape
+	random := rand.New(rand.NewPCG(1, 2)) // every entrant must get the same tape
 	// Caches are filled in the order of ids, so without this the hot entries would be neighbours in memory.
 	idOfRank := random.Perm(keys)
 	tape := make([]int64, length)
@@ -71,7 +72,7 @@ type script struct {
 }
 
 func newScript(ids []int64, writeShare float64) script {
-	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // every entrant must get the same script
+	random := rand.New(rand.NewPCG(3, 4)) // every entrant must get the same script
 	keys := make([]byte, 0, len(ids)*keySize)
 	writes := make([]bool, len(ids))
 	for i, id := range ids {
@@ -83,7 +84,7 @@ func newScript(ids []int64, writeShare float64) script {
 
 func appendKey(dst []byte, id int64) []byte {
 	var raw [keySize / 2]byte
-	binary.BigEndian.PutUint64(raw[:], uint64(id)) //nolint:gosec // ids are not negative
+	binary.BigEndian.PutUint64(raw[:], uint64(id))
 	return hex.AppendEncode(dst, raw[:])
 }
 
@@ -116,4 +117,30 @@ func (t *tally) read(key, value string, found bool) bool {
 type record struct {
 	ID     int64
 	Fields [5]int64
+}
+
+func keyOf(id int) string { return string(appendKey(make([]byte, 0, keySize), int64(id))) }
+
+func firstIDs(n int) []int64 {
+	ids := make([]int64, n)
+	for i := range ids {
+		ids[i] = int64(i)
+	}
+	return ids
+}
+
+func idsBelow(n int) iter.Seq2[int64, error] {
+	return func(yield func(int64, error) bool) {
+		for id := int64(0); id < int64(n) && yield(id, nil); {
+			id++
+		}
+	}
+}
+
+// forIDs calls do for each id below n, until it fails.
+func forIDs(n int, do func(id int64) error) (err error) {
+	for id := int64(0); id < int64(n) && err == nil; id++ {
+		err = do(id)
+	}
+	return err
 }

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/seawall/seawall"
 )
@@ -17,66 +14,47 @@ BGREWRITEAOF. Both count keys. All rows have 5 rounds.`
 
 func largeTable(s settings) table {
 	var batches []batch
-	brief := s
-	brief.Slice = min(s.Slice, batchSlice)
 	for _, op := range operations() {
 		if slices.Contains([]string{"HSet", "SRem and SAdd", "LIndex of the middle", "SetBit on and off", "XRange of 1", "ZAdd", "GeoSearch"}, op.name) {
-			r := op.row(brief, 10*s.Sizes[len(s.Sizes)-1])
+			r := op.row(s, 10*s.Sizes[len(s.Sizes)-1])
 			r.entrants, r.target = r.entrants[:2], timesFaster(op.overRedis, redisName)
 			batches = append(batches, batch{fewRounds, []row{r}})
 		}
 	}
-	return batchTable(s, "Large collections and logs, against Redis", largeLegend, -1, append(batches, logCalls(s))...)
+	return batchTable("Large collections and logs, against Redis", largeLegend, -1, append(batches, logCalls(s))...)
 }
 
 func logCalls(s settings) batch {
 	n := s.ManyKeys / 5 // few enough that no compaction starts by itself
-	stored := func() (*storedCache, error) {
-		c, err := s.openStored(seawall.Options{}, n)
-		return &c, err
-	}
-	reopen := func(c *storedCache) (err error) {
-		c.Cache, err = seawall.Open(c.options)
-		return err
-	}
-	closeFull := func(c *storedCache) error { return errors.Join(checked(gave(int64(n))(c.DBSize())), c.Close()) }
-	overwrite := func(c *storedCache) error { return forIDs(n, func(id int64) error { return c.write(int(id)) }) }
+	stored := func() (*storedCache, error) { return s.openStored(seawall.Options{}, n) }
+	closeFull := func(c *storedCache) error { return c.closeWith(n) }
+	overwrite := func(c *storedCache) error { return c.fill(n) }
 	logged := func() (redisServer, error) { return s.Redis, s.Redis.logKeys(n) }
-	replay := func(r redisServer) error { return second(r.do([]string{"DEBUG", "LOADAOF"})) }
+	replay := func(r redisServer) error { return r.send([]string{"DEBUG", "LOADAOF"}) }
 	add := func(name string, ours, theirs entrant) row {
 		ours.name, theirs.name = seawallName, redisName
-		return row{name + ", " + humanize.Comma(int64(n)) + " keys", []entrant{ours, theirs}, "%.2fM/s", target{text: "none", peer: redisName}}
+		return row{name + ", " + commas(n) + " keys", []entrant{ours, theirs}, "%.2fM/s", against(redisName)}
 	}
 	return batch{fewRounds, []row{
-		add("Replay of a log", whole(stored, n, closeFull, reopen), whole(logged, n, asItIs, replay)),
+		add("Replay of a log", whole(stored, n, closeFull, (*storedCache).reopen), whole(logged, n, asItIs, replay)),
 		add("Compaction", whole(stored, n, overwrite, (*storedCache).Save), whole(logged, n, asItIs, redisServer.rewriteLog)),
 	}}
 }
 
 // logKeys leaves the server with an empty snapshot and a log of n keys.
 func (s redisServer) logKeys(n int) error {
-	if _, err := s.do(flushAll, []string{"CONFIG", "SET", "auto-aof-rewrite-percentage", "0", "appendonly", "yes"}); err != nil {
+	if err := s.send(flushAll, []string{"CONFIG", "SET", "auto-aof-rewrite-percentage", "0", "appendonly", "yes"}); err != nil {
 		return err
 	}
 	if err := s.awaitRewrite(); err != nil {
 		return err
 	}
-	for ids := range slices.Chunk(firstIDs(n), 4096) {
-		var commands [][]string
-		for _, id := range ids {
-			key := keyOf(int(id))
-			commands = append(commands, []string{"SET", key, key + padding, "EX", ttlSeconds})
-		}
-		if _, err := s.do(commands...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.writeKeys(n)
 }
 
 // rewriteLog raises hz, since the server notices the end of a rewrite only at its next tick.
 func (s redisServer) rewriteLog() error {
-	if _, err := s.do([]string{"CONFIG", "SET", "hz", "500"}, []string{"BGREWRITEAOF"}); err != nil {
+	if err := s.send([]string{"CONFIG", "SET", "hz", "500"}, []string{"BGREWRITEAOF"}); err != nil {
 		return err
 	}
 	return s.awaitRewrite()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"sync"
 	"time"
 )
@@ -22,7 +21,7 @@ func newDuel[A, B any](prefix string, tape func() []int64, ours func() (A, error
 
 func (d *duel[A, B]) add(name string, ours, theirs entrant) {
 	ours.name, theirs.name = seawallName, otterName
-	d.rows = append(d.rows, row{d.prefix + name, []entrant{ours, theirs}, "%.3gM/s", target{text: "none", peer: otterName}})
+	d.rows = append(d.rows, row{d.prefix + name, []entrant{ours, theirs}, "%.3gM/s", against(otterName)})
 }
 
 // each adds a row of calls that report whether their result was right. A call is given the ids from its place on the
@@ -71,18 +70,3 @@ func whole[C any](open func() (C, error), keys int, before, work func(C) error) 
 }
 
 func asItIs[C any](C) error { return nil }
-
-func checked(ok bool) error {
-	if !ok {
-		return errors.New("a wrong result")
-	}
-	return nil
-}
-
-// forIDs calls do for each id below n, until it fails.
-func forIDs(n int, do func(id int64) error) (err error) {
-	for id := int64(0); id < int64(n) && err == nil; id++ {
-		err = do(id)
-	}
-	return err
-}

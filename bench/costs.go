@@ -2,14 +2,11 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/guard"
@@ -22,15 +19,9 @@ and an otter cache stands for each of Seawall's three things. Idle figures are f
 with a TTL, over two seconds. CPU time needs a Unix system, and a wake-up is a voluntary context switch.`
 
 func costsTable(s settings) table {
-	s.Slice = min(s.Slice, batchSlice)
-	logged := contender[stringCache]{seawallName, func(r room) (_ stringCache, err error) {
-		if r.dir, err = os.MkdirTemp(s.Scratch, ""); err != nil {
-			return stringCache{}, err
-		}
-		return openSeawallStrings(r)
-	}}
-	keys := humanize.Comma(int64(s.ManyKeys))
-	return batchTable(s, "Latency and standing costs", costsLegend, 1,
+	logged := s.loggedStrings()
+	keys := commas(s.ManyKeys)
+	return batchTable("Latency and standing costs", costsLegend, 1,
 		latencies(keys+" keys", seawallStrings, s.ManyKeys, roomFor(s.ManyKeys)),
 		latencies(keys+" keys and the log", logged, s.ManyKeys, roomFor(s.ManyKeys)),
 		latencies("room for a tenth of "+keys+" keys", seawallStrings, s.ManyKeys, room{limit: s.ManyKeys / 10, expected: s.ManyKeys / 10}),
@@ -67,7 +58,7 @@ func costs(subject string, ours, theirs func() ([]float64, error), all ...cost) 
 			}
 		}
 		entrants := []entrant{{name: seawallName, measure: figure(ours)}, {name: otterName, measure: figure(theirs)}}
-		b.rows = append(b.rows, row{c.name + ", " + subject, entrants, c.format, target{text: "none", peer: otterName}})
+		b.rows = append(b.rows, row{c.name + ", " + subject, entrants, c.format, against(otterName)})
 	}
 	return b
 }
