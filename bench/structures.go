@@ -142,6 +142,12 @@ func (op operation) redisEntrant(s settings, d data, weight int) entrant {
 func memoryRow(redis redisServer, d data) row {
 	total := float64(d.keys * d.n)
 	ours := func() (float64, error) {
+		// A first cache pays for what the process makes once, such as its table of commands. Redis has started up too.
+		first, err := d.openSeawall()
+		if err != nil {
+			return 0, err
+		}
+		defer first.Close()
 		c, err := seawall.Open(seawall.Options{})
 		if err != nil {
 			return 0, err
