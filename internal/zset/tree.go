@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/prefetch"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	maxMerged = width * 3 / 4
 	// maxHeight is enough for minKeys^maxHeight members.
 	maxHeight = 8
+	// cachedBytes is the size up to which a tree stays in the processor's nearer caches.
+	cachedBytes = 256 << 10
 )
 
 // tree is a B+tree that knows how many members are under each child, so that a rank costs one descent.
@@ -218,8 +221,25 @@ func (t *tree) balance(parent *node, i int) {
 	parent.adopt(i, left)
 }
 
+// prefetch starts fetching the leaf that a score probably belongs in, of a tree that has more than one.
+func (t *tree) prefetch(score float64) {
+	const lineSize = 64
+	n := t.root
+	for count := width + 1; count > width; { // a leaf is told by its count, as reading it would be the wait to avoid
+		i := max(n.below(score)-1, 0)
+		n, count = n.children[i], n.counts[i]
+	}
+	for at := 0; at < int(unsafe.Sizeof(*n)); at += lineSize {
+		prefetch.Write(unsafe.Add(unsafe.Pointer(n), at))
+	}
+}
+
 // rescore changes the score of an entry. If it stays in its leaf, and is not the first there, no other node changes.
 func (t *tree) rescore(e *entry, score float64) {
+	if t.bytes > cachedBytes {
+		t.prefetch(score)
+		t.prefetch(e.score)
+	}
 	var p path
 	t.seekEntry(&p, e)
 	e.score = score
