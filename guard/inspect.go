@@ -43,12 +43,10 @@ type BackendReport struct {
 	BackendStats
 }
 
-// TierReport is a shared tier's figures, over all the caches that use it. Its fields are those of remote.Stats.
+// TierReport is a shared tier's figures.
 type TierReport struct {
-	Name                                       string // "shared", and "shared#2" for a cache's second tier
-	InTouch, Open                              bool
-	RoundTrips, Failures, Sent, Received, Gaps int64
-	Pending                                    int
+	Name string // "shared", and "shared#2" for a cache's second tier
+	TierStats
 }
 
 // Inspect reports on the loaders of c, in a time that does not follow the number of entries. A closed cache has none.
@@ -61,8 +59,7 @@ func Inspect(c *seawall.Cache) (report Report) {
 		report.Backends = append(report.Backends, BackendReport{name, b.config.Concurrency, b.config.Queue, b.Stats()})
 	}
 	for tier, name := range tiers {
-		s := tier.Stats()
-		report.Tiers = append(report.Tiers, TierReport{name, s.InTouch, s.Open, s.RoundTrips, s.Failures, s.Sent, s.Received, s.Gaps, s.Pending})
+		report.Tiers = append(report.Tiers, TierReport{name, tier.Stats()})
 	}
 	slices.SortFunc(report.Loaders, func(a, b LoaderReport) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(report.Backends, func(a, b BackendReport) int { return strings.Compare(a.Name, b.Name) })

@@ -81,6 +81,7 @@ func (m *member) quit(name string) {
 	}
 }
 
+// Apply implements [fleet.Member].
 func (m *member) Apply(changes []fleet.Change) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -98,6 +99,7 @@ func (m *member) Apply(changes []fleet.Change) {
 	overtakeTags(m.store, tags)()
 }
 
+// Isolate implements [fleet.Member].
 func (m *member) Isolate(limit int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -109,6 +111,7 @@ func (m *member) Isolate(limit int64) {
 	}
 }
 
+// Resume implements [fleet.Member].
 func (m *member) Resume(missed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/seawall/seawall/internal/fleet"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -22,7 +21,7 @@ type seat struct {
 	loader  listed
 	name    string
 	backend *Backend
-	tier    fleet.Tier // nil without one
+	tier    Tier // nil without one
 }
 
 // A roster is a cache's open loaders, with names for what they use.
@@ -30,12 +29,12 @@ type roster struct {
 	mu       sync.Mutex
 	seats    map[string]seat
 	backends names[*Backend]
-	tiers    names[fleet.Tier]
+	tiers    names[Tier]
 }
 
 func rosterOf(s *store.Store) *roster {
 	return store.Attached(s, func() *roster {
-		return &roster{seats: map[string]seat{}, backends: newNames[*Backend](), tiers: newNames[fleet.Tier]()}
+		return &roster{seats: map[string]seat{}, backends: newNames[*Backend](), tiers: newNames[Tier]()}
 	})
 }
 
@@ -49,7 +48,7 @@ func (l *Loader[K, V]) enrol() {
 	}
 	r.backends.hold(s.backend, cmp.Or(s.backend.config.Name, s.name))
 	if l.sharing != nil {
-		s.tier = l.sharing.tier
+		s.tier = l.config.Shared
 		r.tiers.hold(s.tier, "shared")
 	}
 	r.seats[s.name] = s
@@ -67,7 +66,7 @@ func (r *roster) strike(name string) {
 	}
 }
 
-func (r *roster) list() ([]seat, map[*Backend]string, map[fleet.Tier]string) {
+func (r *roster) list() ([]seat, map[*Backend]string, map[Tier]string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Collect(maps.Values(r.seats)), maps.Clone(r.backends.of), maps.Clone(r.tiers.of)

@@ -14,7 +14,23 @@ import (
 )
 
 // Tier is a level between memory and the source that many instances share. Package remote makes one.
-type Tier interface{ fleet.Carrier }
+type Tier interface {
+	fleet.Carrier
+	// Stats returns the tier's figures.
+	Stats() TierStats
+}
+
+// TierStats is what a tier has done since it was made, for all the caches that use it.
+type TierStats struct {
+	InTouch    bool  // invalidations arrive; if not, MaxStale applies and nothing is read from Redis
+	Open       bool  // the breaker lets only probes through
+	RoundTrips int64 // pipelines sent for entries and leases
+	Failures   int64 // calls of Redis that failed or outlasted Budget
+	Sent       int64 // invalidations sent
+	Received   int64 // invalidations received from other instances
+	Pending    int   // invalidations waiting to be sent now
+	Gaps       int64 // times that invalidations may have been missed, so that local values were distrusted
+}
 
 // A sharing is a loader's side of its tier. A loader without one has nil.
 type sharing[K comparable, V any] struct {

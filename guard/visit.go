@@ -14,6 +14,8 @@ const (
 	shortestPoll, longestPoll = time.Millisecond, 200 * time.Millisecond
 	// nestedWait is how long a load waits for another instance's. Two instances' batches may each need a key of the other.
 	nestedWait = 2 * time.Second
+	// longestFetch is how long a loader without a Timeout waits for a tier that is busy.
+	longestFetch = time.Minute
 	// clockSlack is by how many milliseconds two clocks may differ before Redis's word on an entry's end is taken.
 	clockSlack = 100
 )
@@ -56,9 +58,13 @@ func (c *call[K, V]) consult() {
 		flights = append(flights, f)
 		asks = append(asks, fleet.Ask{Key: s.key(f.key), Shape: s.shape, Tagged: l.tagging != nil, ReadOnly: c.scout})
 	}
+	limit := longestFetch
+	if l.config.Timeout > 0 {
+		limit = l.config.Timeout / 4 // with the half that tired allows, the source is left a quarter
+	}
 	for began, all := time.Now(), len(flights); len(flights) > 0 && v.ctx.Err() == nil; {
 		open, pause := 0, longestPoll
-		for i, answer := range s.tier.Fetch(v.ctx, asks) {
+		for i, answer := range s.tier.Fetch(v.ctx, asks, limit) {
 			f, ask := flights[i], asks[i]
 			switch {
 			case answer.Lease != nil:

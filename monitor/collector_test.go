@@ -27,12 +27,14 @@ import (
 )
 
 // A scrapeTier is a shared tier that has figures and no entries.
-type scrapeTier struct{ fleet.Tier }
+type scrapeTier struct{ fleet.Handle }
 
-func (scrapeTier) Join(uint64, fleet.Member) (func(), error) { return func() {}, nil }
+type emptyFleet struct{ fleet.Tier }
 
-func (scrapeTier) Stats() fleet.Stats {
-	return fleet.Stats{InTouch: true, RoundTrips: 2, Failures: 3, Sent: 4, Received: 5, Pending: 6, Gaps: 7}
+func (emptyFleet) Join(uint64, fleet.Member) (func(), error) { return func() {}, nil }
+
+func (scrapeTier) Stats() guard.TierStats {
+	return guard.TierStats{InTouch: true, RoundTrips: 2, Failures: 3, Sent: 4, Received: 5, Pending: 6, Gaps: 7}
 }
 
 func scrapeLoader(t *testing.T, c *seawall.Cache, config guard.Config[string, int]) *guard.Loader[string, int] {
@@ -67,7 +69,7 @@ func scrapeEverything(t *testing.T) *prometheus.Registry {
 	for _, key := range []string{"secret", "secret", "secret", "", "secret-broken"} {
 		_, _ = l.Get(t.Context(), key)
 	}
-	scrapeLoader(t, c, guard.Config[string, int]{Name: "prices", Backend: backend, Shared: fleet.NewHandle(scrapeTier{})})
+	scrapeLoader(t, c, guard.Config[string, int]{Name: "prices", Backend: backend, Shared: scrapeTier{fleet.NewHandle(emptyFleet{})}})
 	require.NoError(t, c.Save())
 	return scrapeRegistry(c)
 }

@@ -102,7 +102,7 @@ func (t *Tier) makeAudits(due []audit) (failed []audit) {
 	for i, a := range due {
 		commands[i] = t.entryCommand(a.key, "audit", a.at)
 	}
-	replies := t.ask(t.life, commands)
+	replies, _ := t.ask(t.life, commands, t.options.Budget)
 	var found []fleet.Change
 	for i, a := range due {
 		if replies == nil || replies[i].Err() != nil {

@@ -62,8 +62,12 @@ elseif operation == 'withdraw' then
 
 elseif operation == 'put' then
   local at, length, new = unpack(ARGV, 3)
-  redis.call('UNLINK', key)
-  redis.call('HSET', key, 'v', new, 'p', at, 'e', now + length)
-  redis.call('PEXPIRE', key, length)
+  -- The value is the first write, since only that is refused when Redis is out of memory.
+  if type(redis.pcall('HSET', key, 'v', new, 'p', at, 'e', now + length)) == 'table' then
+    redis.call('UNLINK', key)
+  else
+    redis.call('HDEL', key, 'l', 'q', 'u')
+    redis.call('PEXPIRE', key, length)
+  end
 end
 return {}

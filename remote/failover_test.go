@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,9 +19,6 @@ import (
 )
 
 const logKey = "seawall:log"
-
-// entryKey returns where Redis has a row.
-func entryKey(id string) string { return "seawall:3:row:i:" + id }
 
 // A stormyFleet is three instances that read and write the same rows, each through a proxy of its own.
 type stormyFleet struct {
@@ -121,7 +117,7 @@ func (f *stormyFleet) during(t *testing.T, name string, fault func()) {
 		fault()
 	}()
 	for _, in := range f.instances {
-		in.until(t, func(s remote.Stats) bool { return s.InTouch && s.Pending == 0 })
+		in.until(t, func(s guard.TierStats) bool { return s.InTouch && s.Pending == 0 })
 	}
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		for i, in := range f.instances {
@@ -141,10 +137,11 @@ func (f *stormyFleet) goOn(t *testing.T) {
 }
 
 func TestAFleetEndsWithTheSourcesValuesAfterEveryFault(t *testing.T) {
-	t.Parallel()
+	onTopologies(t)
 	redistest.Engines(t, func(t *testing.T, e redistest.Engine) {
 		t.Parallel()
 		e.Topologies(t, func(t *testing.T, servers redistest.Topology) {
+			t.Parallel()
 			f := newStormyFleet(t, servers)
 			f.during(t, "cut connections", func() {
 				for _, p := range f.proxies {
@@ -161,7 +158,7 @@ func TestAFleetEndsWithTheSourcesValuesAfterEveryFault(t *testing.T) {
 				f.goOn(t)
 			})
 			f.during(t, "moved slots", func() {
-				servers.MoveSlots(logKey, entryKey("1"), entryKey("2"), entryKey("3"))
+				servers.MoveSlots(logKey, rowKey(1), rowKey(2), rowKey(3))
 				f.goOn(t)
 			})
 			f.during(t, "a killed primary", func() {
@@ -178,7 +175,7 @@ func TestAFleetEndsWithTheSourcesValuesAfterEveryFault(t *testing.T) {
 }
 
 func TestAFailoverThatLosesAnInvalidationDoesNotBringTheOldValueBack(t *testing.T) {
-	t.Parallel()
+	onTopologies(t)
 	test := func(t *testing.T, servers redistest.Topology, id int, key string) {
 		var source table
 		ctx, config, direct := t.Context(), guard.Config[int, int]{Load: source.load}, servers.NewClient()
@@ -197,14 +194,14 @@ func TestAFailoverThatLosesAnInvalidationDoesNotBringTheOldValueBack(t *testing.
 	}
 	t.Run("with the log", func(t *testing.T) {
 		t.Parallel()
-		test(t, redistest.Redis(t).Sentinel(t), 1, entryKey("1"))
+		test(t, redistest.Redis(t).Sentinel(t), 1, rowKey(1))
 	})
 	t.Run("on a node without the log", func(t *testing.T) {
 		t.Parallel()
 		servers, id := redistest.Redis(t).Cluster(t), 1
-		for servers.Primary(entryKey(strconv.Itoa(id))) == servers.Primary(logKey) {
+		for servers.Primary(rowKey(id)) == servers.Primary(logKey) {
 			id++
 		}
-		test(t, servers, id, entryKey(strconv.Itoa(id)))
+		test(t, servers, id, rowKey(id))
 	})
 }

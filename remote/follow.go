@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -120,14 +119,14 @@ func (f *follower) apply(n news) {
 		t.stamps.reset(n.floor, n.slots)
 	}
 	for i, notices := range n.messages {
-		t.stamps.note(changesOf(notices), n.head.position-int64(len(n.messages)-1-i))
+		t.stamps.note(notices, n.head.position-int64(len(n.messages)-1-i))
 		if !missed {
 			f.deliver(notices)
 		}
 	}
 	regained := !f.inTouch.Load()
 	if missed || regained {
-		for m := range maps.Values(f.members) {
+		for _, m := range f.members {
 			m.Resume(missed)
 		}
 	}
@@ -153,14 +152,6 @@ func (f *follower) deliver(notices []notice) {
 	}
 }
 
-func changesOf(notices []notice) []fleet.Change {
-	changes := make([]fleet.Change, len(notices))
-	for i, n := range notices {
-		changes[i] = n.Change
-	}
-	return changes
-}
-
 func (f *follower) isolate(cause error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -168,11 +159,12 @@ func (f *follower) isolate(cause error) {
 	if (f.inTouch.Swap(false) || first) && !errors.Is(cause, errs.ErrClosed) {
 		f.tier.options.Logger.Warn("seawall: the shared tier is out of touch with Redis", "error", cause)
 	}
-	for m := range maps.Values(f.members) {
+	for _, m := range f.members {
 		m.Isolate(f.tier.options.MaxStale.Milliseconds())
 	}
 }
 
+// Join implements [fleet.Tier].
 func (s *service) Join(id uint64, m fleet.Member) (leave func(), _ error) {
 	f := &s.follower
 	f.mu.Lock()

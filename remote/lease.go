@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/seawall/seawall/internal/fleet"
 )
@@ -37,18 +38,18 @@ func (l *leases) all() []*fleet.Lease {
 	return slices.Collect(maps.Keys(l.held))
 }
 
-// trusted reports whether the stamps know of every invalidation. Those that a closing tier refuses have none.
-func (t *Tier) trusted() bool {
-	t.outbox.mu.Lock()
-	defer t.outbox.mu.Unlock()
-	return !t.outbox.sealed && t.follower.inTouch.Load()
+// Fetch implements [fleet.Tier]. It sends a pipeline's worth at a time, and gives up at the first that is not answered.
+func (s *service) Fetch(ctx context.Context, asks []fleet.Ask, limit time.Duration) []fleet.Answer {
+	t, answers, began := (*Tier)(s), make([]fleet.Answer, len(asks)), time.Now()
+	for i := 0; i < len(asks) && t.trusted(); i += pipeCommands {
+		if !t.fetch(ctx, asks[i:min(len(asks), i+pipeCommands)], answers[i:], limit-time.Since(began)) {
+			break
+		}
+	}
+	return answers
 }
 
-func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
-	t, answers := (*Tier)(s), make([]fleet.Answer, len(asks))
-	if !t.trusted() {
-		return answers
-	}
+func (t *Tier) fetch(ctx context.Context, asks []fleet.Ask, answers []fleet.Answer, limit time.Duration) (answered bool) {
 	token, at := rand.Text(), t.follower.applied.Load()
 	commands := make([]command, len(asks))
 	for i, ask := range asks {
@@ -60,7 +61,7 @@ func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
 		}
 		commands[i] = t.entryCommand(ask.Key, "fetch", oldestValue, ask.Declined, wanted, at, t.options.Lease.Milliseconds(), oldestLease)
 	}
-	replies, late := t.await(ctx, commands)
+	replies, late := t.ask(ctx, commands, limit)
 	if late != nil {
 		go t.releaseLate(late, token)
 	}
@@ -79,7 +80,7 @@ func (s *service) Fetch(ctx context.Context, asks []fleet.Ask) []fleet.Answer {
 			t.leases.hold(a.Lease)
 		}
 	}
-	return answers
+	return replies != nil
 }
 
 // releaseLate gives back the leases that were granted after their load had stopped waiting, or the fleet would wait them out.
@@ -96,11 +97,10 @@ func (t *Tier) releaseLate(late *parcel, token string) {
 	}
 }
 
-func (s *service) Settle(outcomes []fleet.Outcome) { (*Tier)(s).settle(outcomes) }
-
-// settle does not wait for Redis. If that fails, the leases run out.
-func (t *Tier) settle(outcomes []fleet.Outcome) {
+// Settle implements [fleet.Tier]. If Redis fails, the leases run out.
+func (s *service) Settle(outcomes []fleet.Outcome) {
 	var (
+		t        = (*Tier)(s)
 		commands []command
 		bytes    int
 	)
@@ -116,7 +116,7 @@ func (t *Tier) settle(outcomes []fleet.Outcome) {
 		default:
 			commands = append(commands, t.entryCommand(lease.Key, "release", lease.Token))
 		}
-		if bytes >= pipeBytes || i == len(outcomes)-1 {
+		if bytes >= pipeBytes || len(commands) == pipeCommands || i == len(outcomes)-1 {
 			t.post(t.life, commands, bytes)
 			commands, bytes = nil, 0
 		}
@@ -130,7 +130,8 @@ func (t *Tier) renewLeases() {
 			for i, lease := range held {
 				commands[i] = t.entryCommand(lease.Key, "renew", lease.Token, t.options.Lease.Milliseconds())
 			}
-			for i, cmd := range t.ask(t.life, commands) {
+			replies, _ := t.ask(t.life, commands, t.options.Lease)
+			for i, cmd := range replies {
 				if item[string](replyOf(cmd), 0) == "lost" {
 					t.leases.drop(held[i])
 				}
@@ -144,5 +145,5 @@ func (t *Tier) abandonLeases() {
 	for _, lease := range t.leases.all() {
 		outcomes = append(outcomes, fleet.Outcome{Lease: lease})
 	}
-	t.settle(outcomes)
+	(*service)(t).Settle(outcomes)
 }

@@ -178,14 +178,13 @@ func TestALoadWithoutAValueReleasesItsLease(t *testing.T) {
 	})
 }
 
-func TestALeaseThatIsGrantedAfterItsLoadHasEndedIsReleased(t *testing.T) {
+func TestASilentRedisLeavesTheSourcePartOfTimeoutAndItsLateLeaseIsReleased(t *testing.T) {
 	inSandbox(t, func(s *sandbox) {
 		client, stall := s.stalling(false)
-		a, b := s.joinWith(client, rowConfig{Timeout: time.Millisecond}), s.join(rowConfig{})
+		a, b := s.joinWith(client, rowConfig{Timeout: 100 * time.Millisecond}), s.join(rowConfig{})
 		s.reads(a, 2, 1, guard.FromSource) // Redis has the script from now on
 		resume := stall()
-		_, err := a.Get(s.ctx, 1)
-		assert.ErrorIs(s, err, context.DeadlineExceeded)
+		s.readsAfter(25*time.Millisecond, a, 1, 1, guard.FromSource)
 		resume()
 		s.reads(b, 1, 1, guard.FromSource)
 	})

@@ -136,10 +136,13 @@ func (c *claim) try(ctx context.Context) error {
 	return err
 }
 
+// Token implements [types.Lease].
 func (c *claim) Token() string { return c.token }
 
+// Fence implements [types.Lease].
 func (c *claim) Fence() int64 { return c.fence }
 
+// Renew implements [types.Lease].
 func (c *claim) Renew(ctx context.Context, ttl time.Duration) error {
 	if err := cmp.Or(lock.CheckTTL(ttl), ctx.Err()); err != nil {
 		return err

@@ -160,9 +160,11 @@ func TestLocksSurviveRepeatedAndLateCommands(t *testing.T) {
 }
 
 func TestLocksWorkOnEveryTopologyAndFencesRiseAcrossAFailover(t *testing.T) {
+	onTopologies(t)
 	redistest.Engines(t, func(t *testing.T, engine redistest.Engine) {
 		t.Parallel()
 		engine.Topologies(t, func(t *testing.T, servers redistest.Topology) {
+			t.Parallel()
 			join := func() types.Locker { return lockTier(t, servers.NewClient(), lockPatience) }
 			a, b, c := join(), join(), join()
 			contendForLock(t, "job", a, b, c)

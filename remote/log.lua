@@ -14,6 +14,12 @@ local state = redis.pcall('HMGET', key, 'head', 'tail', 'bytes', 'floor', field(
 local head, tail, bytes, floor = tonumber(state[1]), tonumber(state[2]), tonumber(state[3]), tonumber(state[4])
 local before = head
 
+-- This write changes nothing. A Redis that is out of memory lets a script go on once it has written, and one that refuses all
+-- writes now fails the readers too, who would otherwise trust a log that nobody can add to.
+if head then
+  redis.call('HDEL', key, '')
+end
+
 if not (head and tail and bytes and floor) or renew ~= '' or at >= tail and string.sub(state[5] or '', 1, #seen) ~= seen then
   local time = redis.call('TIME')
   head = math.max(time[1] * 1e6 + time[2], at + 1e6, (head or 0) + 1e6)

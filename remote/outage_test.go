@@ -32,13 +32,13 @@ func (s *table) ids(context.Context) iter.Seq2[int, error] {
 	}
 }
 
-func (in instance) until(t *testing.T, holds func(remote.Stats) bool) {
+func (in instance) until(t *testing.T, holds func(guard.TierStats) bool) {
 	t.Helper()
 	require.Eventually(t, func() bool { return holds(in.tier.Stats()) }, ample, time.Millisecond)
 }
 
-func inTouch(s remote.Stats) bool    { return s.InTouch && s.Pending == 0 && !s.Open }
-func outOfTouch(s remote.Stats) bool { return !s.InTouch }
+func inTouch(s guard.TierStats) bool    { return s.InTouch && s.Pending == 0 && !s.Open }
+func outOfTouch(s guard.TierStats) bool { return !s.InTouch }
 
 // finds reports whether the loader's filter lets an id through, which a probe would not do so often in a row.
 func (in instance) finds(t *testing.T, id int) bool {
@@ -99,7 +99,7 @@ func TestASilentSubscriptionLosesNoInvalidation(t *testing.T) {
 	c := newCutOff(t, remote.Options{})
 	c.proxy.SilenceSubscribers()
 	c.change(t)
-	c.b.until(t, func(s remote.Stats) bool { return s.Received == 2 })
+	c.b.until(t, func(s guard.TierStats) bool { return s.Received == 2 })
 	assert.EqualValues(t, 1, c.readAll(t, c.b))
 	assert.True(t, c.b.finds(t, 101))
 }
@@ -129,7 +129,7 @@ func TestAnInstanceThatMissedMessagesRereadsFromRedisAndNotTheSource(t *testing.
 		require.NoError(t, guard.InvalidateTags(t.Context(), c.a.cache, strings.Repeat("x", 64<<10)))
 	}
 	c.proxy.Heal()
-	c.b.until(t, func(s remote.Stats) bool { return s.Gaps == 1 && inTouch(s) })
+	c.b.until(t, func(s guard.TierStats) bool { return s.Gaps == 1 && inTouch(s) })
 	assert.Equal(t, guard.FromTier, cachetest.Must(c.b.Lookup(t.Context(), 2)).Origin)
 	assert.EqualValues(t, 1, c.readAll(t, c.b))
 	assert.True(t, c.b.finds(t, 101))
@@ -206,7 +206,7 @@ func TestALogThatWasFlushedOrDamagedIsBegunAnew(t *testing.T) {
 		gaps := c.b.tier.Stats().Gaps
 		c.source.put(1, i+2) // its invalidation is what was lost
 		require.NoError(t, harm())
-		c.b.until(t, func(s remote.Stats) bool { return s.Gaps > gaps })
+		c.b.until(t, func(s guard.TierStats) bool { return s.Gaps > gaps })
 		c.a.comesTo(t, 1, i+2)
 		c.b.comesTo(t, 1, i+2)
 	}

@@ -55,15 +55,17 @@ func letterAt(place *list.Element) letter {
 
 func notPropagated(cause error) error { return fmt.Errorf("%w: %w", errs.ErrNotPropagated, cause) }
 
+// Announce implements [fleet.Tier].
 func (s *service) Announce(id uint64, changes []fleet.Change) (wait func() error) {
 	return s.outbox.add((*Tier)(s), id, changes, "")
 }
 
+// Replace implements [fleet.Tier].
 func (s *service) Replace(id uint64, key fleet.Key, shape uint64) (wait func() error, share func(*fleet.Entry)) {
 	t, token := (*Tier)(s), rand.Text()
 	return t.outbox.add(t, id, []fleet.Change{{Kind: fleet.Drop, Key: key}}, token), func(e *fleet.Entry) {
 		lease := &fleet.Lease{Key: key, Shape: shape, Token: token, Position: t.follower.applied.Load()}
-		t.settle([]fleet.Outcome{{Lease: lease, Entry: e}})
+		s.Settle([]fleet.Outcome{{Lease: lease, Entry: e}})
 	}
 }
 
@@ -196,6 +198,13 @@ func (o *outbox) seal() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.sealed = true
+}
+
+// trusted reports whether the stamps know of every invalidation. Those that a sealed outbox refuses have none.
+func (t *Tier) trusted() bool {
+	t.outbox.mu.Lock()
+	defer t.outbox.mu.Unlock()
+	return !t.outbox.sealed && t.follower.inTouch.Load()
 }
 
 func (o *outbox) size() int {

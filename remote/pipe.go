@@ -3,6 +3,8 @@ package remote
 import (
 	"context"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -11,6 +13,8 @@ const (
 	pipeWorkers = 4
 	// A pipeline takes no more parcels once it has this many commands or bytes.
 	pipeCommands, pipeBytes = 512, 1 << 20
+	// bulkFrom is the number of commands that makes a parcel bulk.
+	bulkFrom = 64
 	// queueBytes is the size of the queued values from which more are not shared.
 	queueBytes = 64 << 20
 )
@@ -31,15 +35,22 @@ type parcel struct {
 	done     chan struct{}
 }
 
+func (p *parcel) isBulk() bool { return len(p.commands) >= bulkFrom }
+
 // A pipe puts the commands of concurrent callers in shared pipelines. So a flood of misses neither drains the client's
 // pool nor spends its budget waiting for a connection.
+//
+// Redis runs one command at a time, so large pipelines that are sent together only use up each other's budgets. One bulk
+// parcel is under way at a time, and the others pass those that wait.
 type pipe struct {
-	mu      sync.Mutex
-	queue   []*parcel
-	bytes   int // of the queue
-	workers int
-	sealed  bool
-	working sync.WaitGroup
+	mu          sync.Mutex
+	queue, bulk []*parcel
+	hauling     bool         // a bulk parcel is under way
+	hauled      atomic.Int64 // the bulk parcels that Redis has answered
+	bytes       int          // of both queues
+	workers     int
+	sealed      bool
+	working     sync.WaitGroup
 }
 
 // post queues commands, whose large arguments have so many bytes.
@@ -52,40 +63,51 @@ func (t *Tier) post(ctx context.Context, commands []command, bytes int) *parcel 
 		return sent
 	}
 	p.bytes += bytes
-	if p.queue = append(p.queue, sent); p.workers < pipeWorkers {
+	if sent.isBulk() {
+		p.bulk = append(p.bulk, sent)
+	} else {
+		p.queue = append(p.queue, sent)
+	}
+	if p.workers < pipeWorkers {
 		p.workers++
 		p.working.Go(t.drainPipe)
 	}
 	return sent
 }
 
-// ask returns a reply for each command, or nil if they have not come within the budget.
-func (t *Tier) ask(ctx context.Context, commands []command) []*redis.Cmd {
-	replies, _ := t.await(ctx, commands)
-	return replies
-}
-
-// await is ask that also returns the parcel, if its replies may still come.
-func (t *Tier) await(ctx context.Context, commands []command) (replies []*redis.Cmd, late *parcel) {
-	ctx, cancel := context.WithTimeout(ctx, t.options.Budget)
+// ask returns a reply for each command, or nil if they have not come within the budget. Bulk waits on for as long as Redis
+// answers the bulk ahead of it, but nothing waits past limit. late is the parcel, if its replies may still come.
+func (t *Tier) ask(ctx context.Context, commands []command, limit time.Duration) (replies []*redis.Cmd, late *parcel) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sent := t.post(ctx, commands, 0)
-	select {
-	case <-sent.done:
-		return sent.replies, nil
-	case <-ctx.Done():
-		return nil, sent
+	hauled, sent := t.pipe.hauled.Load(), t.post(ctx, commands, 0)
+	for ; limit > 0; limit -= t.options.Budget {
+		select {
+		case <-sent.done:
+			return sent.replies, nil
+		case <-ctx.Done():
+			return nil, sent
+		case <-time.After(min(limit, t.options.Budget)):
+		}
+		before := hauled
+		if hauled = t.pipe.hauled.Load(); hauled == before || !sent.isBulk() {
+			break
+		}
 	}
+	return nil, sent
 }
 
 func (t *Tier) drainPipe() {
-	for {
-		parcels, commands := t.pipe.take()
+	for bulk := false; ; {
+		parcels, commands := t.pipe.take(bulk)
 		if parcels == nil {
 			return
 		}
 		// Each reply has its own error.
 		replies, _ := within(t.life, t, func(ctx context.Context) ([]*redis.Cmd, error) { return t.run(ctx, commands) })
+		if bulk = parcels[0].isBulk(); bulk && replies != nil {
+			t.pipe.hauled.Add(1)
+		}
 		for _, p := range parcels {
 			if replies != nil {
 				p.replies, replies = replies[:len(p.commands)], replies[len(p.commands):]
@@ -95,22 +117,36 @@ func (t *Tier) drainPipe() {
 	}
 }
 
-// take returns the next pipeline. A worker that gets none must end.
-func (p *pipe) take() (parcels []*parcel, commands []command) {
+// take returns the next pipeline for a worker, whose last may have been bulk. A worker that gets none must end.
+func (p *pipe) take(wasBulk bool) (parcels []*parcel, commands []command) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for bytes := 0; len(p.queue) > 0 && len(commands) < pipeCommands && bytes < pipeBytes; {
-		next := p.queue[0]
+	if wasBulk || !p.hauling {
+		parcels, commands = p.fill(&p.bulk, 1)
+		p.hauling = parcels != nil
+	}
+	if parcels == nil {
+		parcels, commands = p.fill(&p.queue, pipeCommands)
+	}
+	if parcels == nil {
+		p.workers--
+	}
+	return parcels, commands
+}
+
+// fill takes the parcels that are still wanted from a queue, until they have enough commands.
+func (p *pipe) fill(queue *[]*parcel, enough int) (parcels []*parcel, commands []command) {
+	for bytes := 0; len(*queue) > 0 && len(commands) < enough && bytes < pipeBytes; {
+		next := (*queue)[0]
 		p.bytes -= next.bytes
-		if p.queue[0], p.queue = nil, p.queue[1:]; next.wanted.Err() != nil {
+		if (*queue)[0], *queue = nil, (*queue)[1:]; next.wanted.Err() != nil {
 			close(next.done)
 			continue
 		}
 		parcels, commands, bytes = append(parcels, next), append(commands, next.commands...), bytes+next.bytes
 	}
-	if parcels == nil {
-		p.queue = nil
-		p.workers--
+	if len(*queue) == 0 {
+		*queue = nil
 	}
 	return parcels, commands
 }

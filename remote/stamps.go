@@ -56,6 +56,7 @@ type stamps struct {
 	unsentAll   bool
 }
 
+// Current implements [fleet.Tier].
 func (s *service) Current(key fleet.Key, at fleet.Position, tags []string, untagged bool) bool {
 	return at >= s.stamps.latest(key, tags, untagged)
 }
@@ -92,11 +93,11 @@ func (s *stamps) reset(floor fleet.Position, slots map[slot]fleet.Position) {
 	s.floor, s.slots = floor, slots
 }
 
-func (s *stamps) note(changes []fleet.Change, at fleet.Position) {
+func (s *stamps) note(notices []notice, at fleet.Position) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, c := range changes {
-		ids := slotsOf(c)
+	for _, n := range notices {
+		ids := slotsOf(n.Change)
 		for _, id := range ids {
 			s.slots[id] = max(s.slots[id], at)
 		}
@@ -106,7 +107,7 @@ func (s *stamps) note(changes []fleet.Change, at fleet.Position) {
 		if s.young == nil || len(s.young) == keyMemory {
 			s.young, s.old = map[uint64]fleet.Position{}, s.young
 		}
-		s.young[keyHash(c.Key)] = at
+		s.young[keyHash(n.Key)] = at
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/fleet"
 )
@@ -126,29 +127,15 @@ func (t *Tier) shutDown() error {
 	return cmp.Or(err, t.audits.unfinished())
 }
 
-// Stats is what a tier has done since it was made.
-type Stats struct {
-	InTouch    bool  // invalidations arrive; if not, MaxStale applies and nothing is read from Redis
-	Open       bool  // the breaker lets only probes through
-	RoundTrips int64 // pipelines sent for entries and leases
-	Failures   int64 // calls of Redis that failed or outlasted Budget
-	Sent       int64 // invalidations sent
-	Received   int64 // invalidations received from other instances
-	Pending    int   // invalidations waiting to be sent now
-	Gaps       int64 // times that invalidations may have been missed, so that local values were distrusted
-}
-
-// Stats returns the tier's figures.
-func (t *Tier) Stats() Stats { return Stats((*service)(t).Stats()) }
-
 // A service is a Tier as package guard sees it.
 type service Tier
 
-func (s *service) Stats() fleet.Stats {
-	c := &s.counts
-	return fleet.Stats{
-		InTouch: s.follower.inTouch.Load(), Open: s.breaker.tripped(), RoundTrips: c.roundTrips.Load(), Failures: c.failures.Load(),
-		Sent: c.sent.Load(), Received: c.received.Load(), Pending: s.outbox.size(), Gaps: c.gaps.Load(),
+// Stats returns the tier's figures.
+func (t *Tier) Stats() guard.TierStats {
+	c := &t.counts
+	return guard.TierStats{
+		InTouch: t.follower.inTouch.Load(), Open: t.breaker.tripped(), RoundTrips: c.roundTrips.Load(), Failures: c.failures.Load(),
+		Sent: c.sent.Load(), Received: c.received.Load(), Pending: t.outbox.size(), Gaps: c.gaps.Load(),
 	}
 }
 

@@ -46,6 +46,7 @@ func thereAndBack(t *testing.T, server redis.UniversalClient, fieldTTLs bool) {
 }
 
 func TestTransferKeepsEveryTypeOnEveryServer(t *testing.T) {
+	onTopologies(t)
 	everywhere := func(e redistest.Engine, fieldTTLs bool) func(*testing.T) {
 		return func(t *testing.T) {
 			e.Topologies(t, func(t *testing.T, servers redistest.Topology) { thereAndBack(t, servers.NewClient(), fieldTTLs) })
@@ -59,6 +60,7 @@ func TestTransferKeepsEveryTypeOnEveryServer(t *testing.T) {
 }
 
 func TestImportSaysWhenItCouldMissKeys(t *testing.T) {
+	onTopologies(t)
 	ctx, cache, servers := t.Context(), cachetest.Open(t, seawall.Options{}), redistest.Redis(t).Cluster(t)
 	client := servers.NewClient()
 	require.NoError(t, client.Set(ctx, "k", "v", 0).Err())
@@ -168,6 +170,7 @@ func TestExportNeverPublishesAKeyThatLostAPart(t *testing.T) {
 }
 
 func TestExportIsExactWhenCommandsAreResent(t *testing.T) {
+	t.Parallel()
 	ctx, server := t.Context(), plainRedis(t)
 	cache, source := servedCache(t)
 	s := newSpecimens(t, source).small()

@@ -5,7 +5,10 @@
 // instance had applied before the load began, so it is out of date if a later invalidation covers it.
 package fleet
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Position is a place in the order of a fleet's invalidations.
 type Position = int64
@@ -89,8 +92,8 @@ type Member interface {
 type Tier interface {
 	// Join tells m of every change but those announced under id, until leave.
 	Join(id uint64, m Member) (leave func(), err error)
-	// Fetch returns an answer for each ask.
-	Fetch(ctx context.Context, asks []Ask) []Answer
+	// Fetch returns an answer for each ask, within limit.
+	Fetch(ctx context.Context, asks []Ask, limit time.Duration) []Answer
 	// Current reports whether no invalidation known here covers an entry. If untagged, any tag's does.
 	Current(key Key, at Position, tags []string, untagged bool) bool
 	// Settle ends leases in the background.
@@ -100,20 +103,6 @@ type Tier interface {
 	Announce(id uint64, changes []Change) (wait func() error)
 	// Replace announces a Drop of key. After wait has returned nil, share puts an entry in its place.
 	Replace(id uint64, key Key, shape uint64) (wait func() error, share func(*Entry))
-	// Stats returns the tier's figures.
-	Stats() Stats
-}
-
-// Stats is what a tier has done.
-type Stats struct {
-	InTouch    bool
-	Open       bool
-	RoundTrips int64
-	Failures   int64
-	Sent       int64
-	Received   int64
-	Pending    int
-	Gaps       int64
 }
 
 // Carrier has a Tier without showing it among its exported methods.
