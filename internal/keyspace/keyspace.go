@@ -166,7 +166,9 @@ func (*layout) Size(e *store.Header) int64    { return sizeOf(e) }
 func (l *layout) Pinned(e *store.Header) bool { return (*Keyspace)(l).pinned(keyOf(e)) }
 
 func (l *layout) Tend(sh *store.Shard, hash uint64, e *store.Header, now int64) {
-	(*Keyspace)(l).expireParts(sh, hash, e, now)
+	if (*Keyspace)(l).expireParts(sh, hash, e, now) {
+		sh.Hasten(hash, e, l.Due(e)) // the sweep has forgotten the key's own deadline too
+	}
 }
 
 func (l *layout) Lost(sh *store.Shard, e *store.Header, how store.EventType, reason string) {
