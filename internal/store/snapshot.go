@@ -104,14 +104,17 @@ const payloadSize = 256 << 10
 
 func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error) {
 	var held []*Shard
+	taken := map[*Space]bool{}
 	defer func() {
 		for _, sh := range held {
 			sh.Unhold()
 		}
+		for sp := range taken {
+			sp.MakeRoom() // for writers who found every victim held
+		}
 	}()
 	// The keyspace is the first space. With it held, no transaction's function is running that could want the others.
 	// Nor can a database be opened then, so the list is read again.
-	taken := map[*Space]bool{}
 	for {
 		spaces := s.Spaces()
 		i := slices.IndexFunc(spaces, func(sp *Space) bool { return sp.config.Label != "" && !taken[sp] })
