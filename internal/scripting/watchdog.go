@@ -3,6 +3,7 @@ package scripting
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 	_ "unsafe" // for linkname
@@ -81,7 +82,7 @@ func (w *watchdog) check() bool {
 	case w.slow != nil && w.slow.killed.Load():
 		w.stopped = &Error{"ERR Script killed by user with SCRIPT KILL...", context.Canceled}
 	case w.slow == nil && w.status != nil && elapsed > noticeAfter && w.status.slow.Load() == nil:
-		run := &slowRun{kind: w.job.kind, name: w.job.name, command: w.job.command, started: w.started}
+		run := &slowRun{kind: w.job.kind, name: w.job.name, command: slices.Clone(w.job.command), started: w.started}
 		if w.status.slow.CompareAndSwap(nil, run) {
 			w.slow = run
 		}
@@ -108,7 +109,7 @@ const (
 type slowRun struct {
 	kind    kind
 	name    string
-	command []string
+	command []string // a copy, as others may read it after the caller has reused its own
 	started int64
 	killed  atomic.Bool
 }
