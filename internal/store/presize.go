@@ -5,7 +5,10 @@ package store
 func (sh *Shard) Presize(n int) {
 	old, layout := sh.table.Detach(), sh.space.layout
 	sh.table.Clear()
-	sh.table.Presize(old.Len() + n)
+	// Just past a doubling, only some segments need to split. Splitting all would take more memory than the saved cache
+	// did, and a full one would evict for it.
+	n += old.Len()
+	sh.table.Presize(n - n/16)
 	for h := range old.All {
 		sh.table.Insert(layout.Hash(h), h, layout.Due(h))
 	}
