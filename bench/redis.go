@@ -201,21 +201,26 @@ func (s redisServer) runBenchmark(args []string, n, pipeline, size int) (rate fl
 }
 
 // pipelines is for an operation of several commands, which redis-benchmark cannot send. It has as many clients, and
-// each sends redisPipeline operations at a time.
-func (s redisServer) pipelines(operation func() [][]string) (steps []step, err error) {
+// each sends redisPipeline operations at a time. They take turns among enough pipelines to cover the elements.
+func (s redisServer) pipelines(elements int, operation func() [][]string) (steps []step, err error) {
 	for range redisClients {
 		c, err := s.dial()
 		if err != nil {
 			return nil, err
 		}
 		var commands [][]string
-		for range redisPipeline {
-			commands = append(commands, operation()...)
+		requests, turn := make([][]byte, 1+elements/(redisClients*redisPipeline)), 0
+		for i := range requests {
+			commands = commands[:0]
+			for range redisPipeline {
+				commands = append(commands, operation()...)
+			}
+			requests[i] = encode(commands)
 		}
-		request := encode(commands)
 		steps = append(steps, func() tally {
 			t := tally{Ops: redisPipeline}
-			t.check(c.exchange(request, len(commands)) == nil)
+			turn++
+			t.check(c.exchange(requests[turn%len(requests)], len(commands)) == nil)
 			return t
 		})
 	}

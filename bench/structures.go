@@ -124,7 +124,7 @@ func (op operation) redisEntrant(s settings, d data, weight int) entrant {
 			}
 			random := rand.New(rand.NewPCG(7, 8))
 			number := func() string { return fmt.Sprintf("%012d", random.IntN(d.n)) }
-			return s.Redis.pipelines(func() [][]string { return op.commands(d.n, number(), number()) })
+			return s.Redis.pipelines(d.n, func() [][]string { return op.commands(d.n, number(), number()) })
 		}}
 	}
 	return entrant{name: redisName, drive: func() (func() (float64, error), error) {
