@@ -12,6 +12,7 @@ import (
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/racetest"
 )
 
 func TestTimeout(t *testing.T) {
@@ -57,6 +58,9 @@ func TestTimeout(t *testing.T) {
 }
 
 func TestFullQueueRefuses(t *testing.T) {
+	if racetest.Thinning > 1 {
+		t.Skip("65,000 goroutines take the race detector a quarter of a minute; the plain run has this test")
+	}
 	synctest.Test(t, func(t *testing.T) {
 		const room = 64 + 1<<16
 		l := open(t, config{Timeout: guard.Off, Load: func(ctx context.Context, _ int) (int, error) {

@@ -15,7 +15,7 @@ func (s *FS) AfterKill() *FS {
 	copies := map[*file]*file{nil: nil}
 	copyOf := func(f *file) *file {
 		if _, ok := copies[f]; !ok {
-			copies[f] = &file{load(f.data), bytes.Clone(f.disk), bytes.Clone(f.written)}
+			copies[f] = &file{loadStill(f.data), bytes.Clone(f.disk), bytes.Clone(f.written)}
 		}
 		return copies[f]
 	}
@@ -29,6 +29,18 @@ func (s *FS) AfterKill() *FS {
 		next.move(move{m.from, m.to, copyOf(m.file)})
 	}
 	return next
+}
+
+// loadStill is load of one instant, as the death of a process stops all of its threads. A single pass could be overtaken by
+// a writer, and have the end of what it stored without the beginning.
+func loadStill(mapped []byte) []byte {
+	for b := load(mapped); ; {
+		again := load(mapped)
+		if bytes.Equal(b, again) {
+			return b
+		}
+		b = again
+	}
 }
 
 // AfterPowerLoss returns what would be on the disk if the power went now. Each unsynced sector, size and change of a
