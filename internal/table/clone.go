@@ -1,6 +1,9 @@
 package table
 
-import "sync/atomic"
+import (
+	"math/bits"
+	"slices"
+)
 
 // CloneTo makes an empty table hold the same pointers and traits, without looking at an entry. Nobody may be reading
 // the clone.
@@ -10,14 +13,11 @@ func (t *Table[E]) CloneTo(clone *Table[E]) {
 	if from == nil {
 		return
 	}
-	d, i := &directory[E]{shift: from.shift, segments: make([]atomic.Pointer[segment[E]], len(from.segments))}, 0
-	for s := range t.segments {
-		buckets := make([]bucket[E], len(s.buckets))
-		copy(buckets, s.buckets)
-		twin := &segment[E]{buckets: buckets, shift: s.shift, depth: s.depth, len: s.len, due: s.due.Clone()}
-		for end := i + len(d.segments)>>s.depth; i < end; i++ {
-			d.segments[i].Store(twin)
-		}
+	d := newDirectory(uint8(bits.TrailingZeros(uint(len(from.slots)))), from.slots[0].segment)
+	for i, s := range from.segments {
+		twin := *s
+		twin.buckets, twin.due = slices.Clone(s.buckets), s.due.Clone()
+		d.point(i, &twin)
 	}
 	clone.dir.Store(d)
 }

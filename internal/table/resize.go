@@ -1,9 +1,6 @@
 package table
 
-import (
-	"math/bits"
-	"sync/atomic"
-)
+import "math/bits"
 
 // Presize readies a table that was never inserted into for n entries, so that they are not moved as they come.
 func (t *Table[E]) Presize(n int) {
@@ -12,13 +9,9 @@ func (t *Table[E]) Presize(n int) {
 		buckets *= 2
 	}
 	depth := uint8(bits.Len(uint(buckets-1) / maxBuckets))
-	d := &directory[E]{shift: dirBits - depth, segments: make([]atomic.Pointer[segment[E]], 1<<depth)}
-	for i := range d.segments {
-		s := newSegment[E](min(buckets, maxBuckets), depth)
-		d.segments[i].Store(s)
-		t.bytes += s.bytes()
+	for i := range uint64(1) << depth {
+		t.install(newSegment[E](min(buckets, maxBuckets), depth), i*splitBit(depth))
 	}
-	t.dir.Store(d)
 }
 
 // grow doubles a small segment and splits a full-sized one. hash is any that belongs to s.
@@ -89,21 +82,16 @@ func (t *Table[E]) drain(s *segment[E], to func(hash uint64) *segment[E]) {
 
 // install points the directory at s for every hash that belongs with this one.
 func (t *Table[E]) install(s *segment[E], hash uint64) {
-	old := t.dir.Load()
-	d := old
-	if shift := dirBits - s.depth; s.depth == 0 || shift < old.shift {
-		d = &directory[E]{shift: shift, segments: make([]atomic.Pointer[segment[E]], 1<<s.depth)}
-		if s.depth > 0 {
-			for i := range d.segments {
-				d.segments[i].Store(old.segments[i/2].Load())
-			}
+	d := t.dir.Load()
+	if old := d; old == nil || s.depth == 0 {
+		d = newDirectory(s.depth, s)
+	} else if old.span(s) == 0 {
+		d = newDirectory(s.depth, s)
+		for i, s := range old.segments {
+			d.point(2*i, s)
 		}
 	}
-	span := len(d.segments) >> s.depth
-	first := d.index(hash) &^ (span - 1)
-	for i := range span {
-		d.segments[first+i].Store(s)
-	}
+	d.point(d.index(hash)&^(d.span(s)-1), s)
 	t.dir.Store(d)
 	t.bytes += s.bytes()
 }

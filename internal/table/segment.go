@@ -28,7 +28,7 @@ type bucket[E any] struct {
 	slots [slotsPerBucket]atomic.Pointer[E]
 }
 
-func tag(hash uint64) uint64 { return hash>>tagShift&0x7f | 0x80 }
+func tag(hash uint64) uint64 { return uint64(uint8(hash>>tagShift) | 0x80) }
 
 // matching sets the top bit of each byte of tags that equals hash's tag, and rarely of another.
 func matching(tags, hash uint64) uint64 {
@@ -46,16 +46,13 @@ func (b *bucket[E]) entries(yield func(*E) bool) {
 }
 
 // A segment holds the entries whose first depth directory bits are the same. Only a table's sole segment has fewer
-// than maxBuckets.
+// than maxBuckets. It fills one cache line, so that the writers of different tables share none.
 type segment[E any] struct {
 	buckets []bucket[E]
+	due     due.Index
+	len     int32
 	shift   uint8 // leaves the bucket bits that are in use
 	depth   uint8
-	_       [38]byte // readers load the fields above
-
-	len int
-	due due.Index
-	_   [24]byte
 }
 
 func newSegment[E any](buckets int, depth uint8) *segment[E] {
@@ -73,7 +70,7 @@ func (s *segment[E]) next(i int) int { return (i + 1) & (len(s.buckets) - 1) }
 // capacity keeps a quarter of the slots free, which keeps probes short.
 func capacity(buckets int) int { return buckets * slotsPerBucket * 3 / 4 }
 
-func (s *segment[E]) capacity() int { return capacity(len(s.buckets)) }
+func (s *segment[E]) capacity() int32 { return int32(capacity(len(s.buckets))) }
 
 func (s *segment[E]) bytes() int64 {
 	n := len(s.buckets) * int(unsafe.Sizeof(s.buckets[0]))

@@ -46,19 +46,7 @@ type Table[E any] struct {
 	bytes int64
 }
 
-type directory[E any] struct {
-	shift    uint8 // drops the directory bits that are not in use
-	segments []atomic.Pointer[segment[E]]
-}
-
-func (d *directory[E]) index(hash uint64) int {
-	return int(hash >> dirShift & (1<<dirBits - 1) >> (d.shift & 63))
-}
-
-func (t *Table[E]) segment(hash uint64) *segment[E] {
-	d := t.dir.Load()
-	return d.segments[d.index(hash)].Load()
-}
+func (t *Table[E]) segment(hash uint64) *segment[E] { return t.dir.Load().slot(hash).segment }
 
 // Init must be called before the first insert.
 func (t *Table[E]) Init(traits Traits[E]) { t.traits = traits }
@@ -76,8 +64,7 @@ func (t *Table[E]) First(hash uint64) *E {
 	if d == nil {
 		return nil
 	}
-	s := d.segments[d.index(hash)].Load()
-	b := &s.buckets[s.home(hash)]
+	b := d.bucket(d.slot(hash).buckets.Load(), hash)
 	tags := b.tags.Load()
 	if m := matching(tags, hash); m != 0 {
 		if e := b.slots[bits.TrailingZeros64(m)/8].Load(); e != nil {
@@ -95,29 +82,25 @@ func (t *Table[E]) Find(hash uint64, match func(*E) bool) *E {
 	if d == nil {
 		return nil
 	}
-	s := d.segments[d.index(hash)].Load()
-	i := s.home(hash)
-	for range s.buckets {
-		b := &s.buckets[i]
+	first := d.slot(hash).buckets.Load()
+	for at := hash; ; {
+		b := d.bucket(first, at)
 		tags := b.tags.Load()
 		for m := matching(tags, hash); m != 0; m &= m - 1 {
 			if e := b.slots[bits.TrailingZeros64(m)/8].Load(); e != nil && (match == nil || match(e)) {
 				return e
 			}
 		}
-		if tags < passedOne {
-			break
+		if at = d.onward(at); tags < passedOne || at == hash {
+			return nil
 		}
-		i = s.next(i)
 	}
-	return nil
 }
 
 // Prefetch starts fetching the bucket that a write with this hash will change. Like Find, it needs no lock.
 func (t *Table[E]) Prefetch(hash uint64) {
 	if d := t.dir.Load(); d != nil {
-		s := d.segments[d.index(hash)].Load()
-		prefetch.Write(unsafe.Pointer(&s.buckets[s.home(hash)]))
+		prefetch.Write(unsafe.Pointer(d.bucket(d.slot(hash).buckets.Load(), hash)))
 	}
 }
 
@@ -178,7 +161,7 @@ func (t *Table[E]) TakeDue(now int64, buf []*E) (batch []*E, next int64) {
 	const bucketsPerBatch = 32
 	next = due.Never
 	taken := false
-	for s := range t.segments {
+	for _, s := range t.dir.Load().segments {
 		if !taken && s.due.Next() <= now {
 			taken = true
 			s.due.Visit(now, bucketsPerBatch, func(i int) int64 {

@@ -3,23 +3,9 @@ package table
 // CursorBits is how many low bits of a uint64 a cursor of Scan can fill.
 const CursorBits = bucketBits + dirBits
 
-func (t *Table[E]) segments(yield func(*segment[E]) bool) {
-	d := t.dir.Load()
-	if d == nil {
-		return
-	}
-	for i := 0; i < len(d.segments); {
-		s := d.segments[i].Load()
-		if !yield(s) {
-			return
-		}
-		i += len(d.segments) >> s.depth
-	}
-}
-
 // All yields every entry. The table must not change meanwhile.
 func (t *Table[E]) All(yield func(*E) bool) {
-	for s := range t.segments {
+	for _, s := range t.dir.Load().segments {
 		for e := range s.entries {
 			if !yield(e) {
 				return
@@ -66,8 +52,8 @@ func (t *Table[E]) Random(random func() uint64) *E {
 	for {
 		hash := random()
 		i := d.index(hash)
-		s := d.segments[i].Load()
-		if i&(len(d.segments)>>s.depth-1) != 0 {
+		s := d.slots[i].segment
+		if i&(d.span(s)-1) != 0 {
 			continue // a segment with several places in the directory counts in the first only
 		}
 		if e := s.buckets[s.home(hash)].slots[hash&(1<<tagShift-1)%slotsPerBucket].Load(); e != nil {
