@@ -3,6 +3,7 @@ package seawall
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
@@ -30,12 +31,12 @@ func (c *Cache) Update(keys []string, fn func(tx *Tx) error) error {
 // UpdateAll is [Cache.Update] for every key. Only it allows the commands that name no key, such as Keys and FlushAll.
 func (c *Cache) UpdateAll(fn func(tx *Tx) error) error { return c.keys().UpdateAll(onTx(fn)) }
 
-func onTx(fn func(*Tx) error) func(keyspace.Handle) error {
-	return func(h keyspace.Handle) error {
+func onTx(fn func(*Tx) error) func(*keyspace.Handle) error {
+	return func(h *keyspace.Handle) error {
 		if fn == nil {
 			return errNoFunction
 		}
-		return fn(&Tx{types.Commands(h)})
+		return fn((*Tx)(unsafe.Pointer(h))) // a Tx is its one field, whose type is defined as Handle
 	}
 }
 
@@ -62,8 +63,8 @@ func (c *Cache) Watch(keys []string, fn func(w *Watch) error) error {
 // Update is [Cache.Update] for the watched keys and these others. If a watched key was changed by anyone, has expired
 // or was evicted since the watch began, it returns [ErrConflict] and does not call fn.
 func (w *Watch) Update(others []string, fn func(tx *Tx) error) error {
-	return w.keys.Update(slices.Concat(w.watch.Keys(), others), func(h keyspace.Handle) error {
-		if err := w.watch.Check(h); err != nil {
+	return w.keys.Update(slices.Concat(w.watch.Keys(), others), func(h *keyspace.Handle) error {
+		if err := w.watch.Check(*h); err != nil {
 			return err
 		}
 		return onTx(fn)(h)

@@ -160,7 +160,7 @@ func (c *conn) atomically(fn func(keyspace.Handle) error) error {
 	if keys, ok := c.multi.keysIn(db.DB()); ok {
 		return db.Atomically(keys, fn)
 	}
-	return c.server.keys.UpdateAll(func(first keyspace.Handle) error {
+	return c.server.keys.UpdateAll(func(first *keyspace.Handle) error {
 		tx, err := first.Select(db.DB())
 		if err != nil {
 			return err

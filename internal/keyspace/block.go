@@ -89,15 +89,13 @@ func (h Handle) NobodyWaits(ctx context.Context, key string) bool {
 
 // arrive makes the first try, and returns a waiter unless that ended the call.
 func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (_ *waiter, err error) {
-	shards := ks.shardsOf(wait.Keys)
-	for _, key := range wait.Other {
-		shards.add(ks.space.Index(ks.hash(key)))
-	}
-	tx, err := ks.begin(shards)
-	if err != nil {
+	tx := ks.newTx()
+	ks.addKeys(&tx.held, wait.Keys)
+	ks.addKeys(&tx.held, wait.Other)
+	defer tx.end(&err)
+	if err := tx.begin(); err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, tx.end()) }()
 	behind := slices.ContainsFunc(wait.Keys, func(key string) bool {
 		l := (*ks.linesOf(ks.hash(key)))[key]
 		return l != nil && ks.due(l) != nil
@@ -107,7 +105,7 @@ func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (_ *waiter, err error
 			return nil, err
 		}
 	}
-	w := &waiter{Wait: wait, ctx: ctx, shards: shards, signal: make(chan struct{}, 1)}
+	w := &waiter{Wait: wait, ctx: ctx, shards: tx.held, signal: make(chan struct{}, 1)}
 	if ks.enlist(w); behind {
 		w.wake()
 	} else {
@@ -119,10 +117,8 @@ func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (_ *waiter, err error
 // try makes a waiter's try the whole transaction.
 func (tx *Tx) try(wait Wait) (over bool, err error) {
 	tx.awaited = wait.Keys
-	err = tx.commit(func(h Handle) (err error) {
-		over, err = wait.Try(h)
-		return err
-	})
+	over, err = wait.Try(tx.handle())
+	err = tx.commit(err)
 	return over || err != nil, err
 }
 

@@ -55,9 +55,13 @@ func (k *Key) Collection() (c cell.Cell) {
 
 // Reserve returns ErrOutOfMemory unless the key may grow by about growth bytes.
 func (k *Key) Reserve(growth int64) error {
-	if !k.ks.store.Limited() {
+	if !k.ks.limited {
 		return nil
 	}
+	return k.reserve(growth)
+}
+
+func (k *Key) reserve(growth int64) error {
 	if k.entry == nil {
 		growth += int64(prefixSize(k.name))
 	}
@@ -76,14 +80,15 @@ func (k *Key) beginEdit() *change.Recorder {
 
 func endEdit(sh *store.Shard, hash uint64, e *store.Header) {
 	b := boxOf(e)
-	b.charge(sh, boxSize(b.key)+b.value.Size())
-	hastenParts(sh, hash, e)
+	if size := boxSize(b.key) + b.value.Size(); size != b.size {
+		b.charge(sh, size)
+	}
+	if shapeOf(e) == boxedShape|uint32(cell.Hash) { // the only kind whose parts expire
+		hastenParts(sh, hash, e)
+	}
 }
 
 func (b *box) charge(sh *store.Shard, size int64) {
-	if size == b.size {
-		return
-	}
 	sh.Resize(&b.Header, size-b.size)
 	sh.Tally(uint8(kindOf(&b.Header)), store.Usage{Bytes: size - b.size})
 	b.size = size
@@ -91,7 +96,7 @@ func (b *box) charge(sh *store.Shard, size int64) {
 
 func hastenParts(sh *store.Shard, hash uint64, e *store.Header) {
 	b := boxOf(e)
-	if b.noteDue(); b.due != store.Never {
+	if b.due = partsDue(b.value); b.due != store.Never {
 		sh.Hasten(hash, e, b.due)
 	}
 }
@@ -149,7 +154,7 @@ func (k *Key) SetCollection(kind cell.Kind, c *cell.Cell, deadline int64) error 
 func (ks *Keyspace) expireParts(sh *store.Shard, hash uint64, e *store.Header, now int64) bool {
 	b := boxOf(e)
 	sh.Preserve(hash, e)
-	if rec, log := ks.lossRecorder(b.key); partsOf(e).Expire(rec, now) {
+	if rec, log := ks.lossRecorder(b.key); b.value.(cell.Expiring).Expire(rec, now) {
 		if !b.value.Empty() { // or a log that ends before the key's deletion would leave it empty
 			log()
 		}

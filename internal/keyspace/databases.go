@@ -30,6 +30,7 @@ type family struct {
 	listeners store.Listeners[Place]
 	dice      atomic.Pointer[dict.Dice]
 	notified  store.Listeners[Place]
+	observed  atomic.Bool // anybody has ever listened, watched or waited; until then a change is told to nobody
 	hot       *hot.Sketch[hotName] // nil unless these are the databases
 }
 
@@ -51,11 +52,11 @@ const labelPrefix = "db:"
 func (h Handle) DB() int { return h.ks.db }
 
 // AllListeners returns who hears of the events of every database.
-func (h Handle) AllListeners() *store.Listeners[Place] { return &h.ks.family.listeners }
+func (h Handle) AllListeners() *store.Listeners[Place] { return &h.ks.observe().family.listeners }
 
 // Notifications is AllListeners for those who also want the remarks, which Redis tells of but are no changes of their
 // own: "new", "keymiss", and "expire" for a TTL that came with a value.
-func (h Handle) Notifications() *store.Listeners[Place] { return &h.ks.family.notified }
+func (h Handle) Notifications() *store.Listeners[Place] { return &h.ks.observe().family.notified }
 
 // Seed makes the random commands of every database repeat their choices from run to run.
 func (h Handle) Seed(seed uint64) { h.ks.family.dice.Store(dict.NewDice(seed)) }
@@ -118,7 +119,7 @@ func (h Handle) Across(db int, keys []string, fn func(here, there Handle) error)
 		return h.nest(func(Handle) error { return fn(h, there) })
 	}
 	first := h.ks.family.dbs[0].Load()
-	return first.transact(first.shardsOf(keys), func(t Handle) error {
+	return Handle{ks: first}.Atomically(keys, func(t Handle) error {
 		for _, guest := range [...]int{min(h.ks.db, db), max(h.ks.db, db)} {
 			if err := t.tx.invite(first.family.dbs[guest].Load()); err != nil {
 				return err
@@ -146,26 +147,20 @@ func (tx *Tx) invite(ks *Keyspace) error {
 	if ks == tx.ks || slices.Contains(tx.guests, ks) {
 		return nil
 	}
-	for i := range tx.held.all {
-		if i >= len(ks.lines) {
-			break
+	before := len(tx.shards)
+	for i := range ks.space.Shards() {
+		if !tx.held.has(i) {
+			continue
 		}
-		if err := ks.space.Shard(uint64(i)).HoldAsFirst(); err != nil {
-			ks.unhold(&tx.held, i)
+		sh := ks.space.Shard(uint64(i))
+		if err := sh.HoldAsFirst(); err != nil {
+			tx.unhold(before)
 			return err
 		}
+		tx.shards = append(tx.shards, sh)
 	}
 	tx.guests = append(tx.guests, ks)
 	return nil
-}
-
-// unhold releases those of the shards that are among the first n.
-func (ks *Keyspace) unhold(shards *shardSet, n int) {
-	for i := range shards.all {
-		if i < n {
-			ks.space.Shard(uint64(i)).Unhold()
-		}
-	}
 }
 
 // selectAll calls fn with the handles of these databases, as one transaction.

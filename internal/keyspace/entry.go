@@ -22,8 +22,8 @@ import (
 // never change, so readers get strings that point into the block, and those keep it alive. An empty string must not point
 // at the end of the block, where the collector would see the next object.
 //
-// The form is a collection's kind, or one of a string's three states. A string is born a draft, which a write of the
-// same length overwrites in place, being busy meanwhile. Its first reader makes it final. Both leave the draft state
+// The form is a collection's kind, or one of a string's three states. A string is born a draft, which a write that
+// needs a block of the same size overwrites in place, being busy meanwhile. Its first reader makes it final. Both leave the draft state
 // by compare-and-swap, so a string that anybody holds is never overwritten.
 //
 // A boxed entry is a box. Its value, like a packed list, is read and changed only under the shard's lock.
@@ -46,7 +46,7 @@ type box struct {
 	key   string
 	value cell.Large
 	size  int64 // as last charged
-	due   int64 // see partsDue; as of the last edit
+	due   int64 // no part of the value expires before it; as of the last edit
 }
 
 func shapeOf(e *store.Header) uint32 { return atomic.LoadUint32(&e.Shape) }
@@ -62,23 +62,29 @@ func finalize(e *store.Header) bool {
 	return shape&formMask == final || shape&formMask == draft && atomic.CompareAndSwapUint32(&e.Shape, shape, shape|final)
 }
 
-// isDraftOf reports whether e, which may be nil, is a draft of n bytes.
-func isDraftOf(e *store.Header, n int) bool {
-	return e != nil && n <= maxPayload && shapeOf(e)&(formMask|maxPayload) == draft|uint32(n)
+// isDraftFor reports whether e, which may be nil, is a draft that is not empty, in a block of the size that n bytes
+// would be given.
+func isDraftFor(e *store.Header, key string, n int) bool {
+	if e == nil {
+		return false
+	}
+	shape, prefix := shapeOf(e), prefixSize(key)
+	has := int(shape & maxPayload)
+	return shape&formMask == draft && has > 0 && (n == has || n <= maxPayload && heap.Round(prefix+n) == heap.Round(prefix+has))
 }
 
-// claim makes a draft busy, unless a reader was quicker. release undoes it.
+// claim makes a draft busy, unless a reader was quicker. rewrite must follow.
 func claim(e *store.Header) bool {
 	shape := shapeOf(e) &^ formMask
 	return atomic.CompareAndSwapUint32(&e.Shape, shape|draft, shape|busy)
 }
 
-func release(e *store.Header) { atomic.StoreUint32(&e.Shape, shapeOf(e)&^formMask|draft) }
-
-// bytesOf returns the bytes of an inline string with this key, for whoever may overwrite them.
-func bytesOf(e *store.Header, key string) []byte {
-	s := stringOf(e, key)
-	return unsafe.Slice(unsafe.StringData(s), len(s))
+// rewrite gives a string that nobody holds a value that fits its block, and leaves it a draft.
+func rewrite(e *store.Header, key, value string) {
+	if value != "" {
+		copy(unsafe.Slice(byteAt(e, prefixSize(key)), len(value)), value)
+	}
+	atomic.StoreUint32(&e.Shape, shapeOf(e)&^(formMask|maxPayload)|draft|uint32(len(value)))
 }
 
 func boxOf(e *store.Header) *box { return (*box)(unsafe.Pointer(e)) }
@@ -98,10 +104,9 @@ func boxSize(key string) int64 {
 }
 
 func newBox(key string, value cell.Large, deadline int64) *store.Header {
-	b := &box{key: strings.Clone(key), value: value, size: boxSize(key) + value.Size()}
+	b := &box{key: strings.Clone(key), value: value, size: boxSize(key) + value.Size(), due: partsDue(value)}
 	b.Shape = boxedShape | uint32(value.Kind())
 	b.InitDeadline(deadline)
-	b.noteDue()
 	return &b.Header
 }
 
@@ -156,10 +161,13 @@ func keyOf(e *store.Header) string {
 	return unusualKeyOf(e)
 }
 
-// hasShortKey is keyOf(e) == key for the usual inline entry, and false for any other. It is small enough to be inlined.
-func hasShortKey(e *store.Header, key string) bool {
-	n := int(shapeOf(e) >> keyShift & longKey)
-	return uint(n-1) < longKey-1 && unsafe.String(byteAt(e, headerSize), n) == key
+// hasUsualKey is keyOf(e) == key, but false for an inline entry whose key is empty or long. It is small enough to be inlined.
+func hasUsualKey(e *store.Header, key string) bool {
+	shape := shapeOf(e)
+	if n := shape >> keyShift & longKey; n-1 < longKey-1 {
+		return unsafe.String(byteAt(e, headerSize), n) == key
+	}
+	return shape >= boxedShape && boxOf(e).key == key
 }
 
 func unusualKeyOf(e *store.Header) string {
@@ -206,27 +214,18 @@ func sizeOf(e *store.Header) int64 {
 	return int64(heap.Round(prefix + int(shape&maxPayload)))
 }
 
-// partsOf returns the entry's value if parts of it can expire on their own, or nil.
-func partsOf(e *store.Header) cell.Expiring {
-	if shapeOf(e) != boxedShape|uint32(cell.Hash) {
-		return nil
+// dueOf returns a time before which neither the entry nor a part of it expires.
+func dueOf(e *store.Header) int64 {
+	if isBoxed(e) {
+		return min(e.Deadline(), boxOf(e).due)
 	}
-	parts, _ := boxOf(e).value.(cell.Expiring)
-	return parts
+	return e.Deadline()
 }
 
-// partsDue returns a time before which no part of the entry expires on its own.
-func partsDue(e *store.Header) int64 {
-	if isBoxed(e) {
-		return boxOf(e).due
+// partsDue returns a time before which no part of the value expires on its own.
+func partsDue(value cell.Large) int64 {
+	if parts, ok := value.(cell.Expiring); ok {
+		return parts.Due()
 	}
 	return store.Never
-}
-
-func (b *box) noteDue() {
-	if parts := partsOf(&b.Header); parts != nil {
-		b.due = parts.Due()
-	} else {
-		b.due = store.Never
-	}
 }

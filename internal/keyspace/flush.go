@@ -53,7 +53,7 @@ func (h Handle) takeAll() {
 		entries = slices.AppendSeq(entries[:0], sh.All)
 		for _, e := range entries {
 			k := Key{entry: e}
-			k.locate(h, keyOf(e))
+			k.locate(h, keyOf(e), h.ks.hash(keyOf(e)))
 			k.replace(nil)
 		}
 		sh.Publish()
@@ -101,7 +101,7 @@ func (f *family) exchange(a, b int) {
 
 // tellLines tells the watches and waiters of the keys that exist. An event without a reason reaches no listener.
 func (h Handle) tellLines(how store.EventType) {
-	if !h.ks.observed.Load() {
+	if !h.ks.family.observed.Load() {
 		return
 	}
 	for _, lines := range h.ks.lines {

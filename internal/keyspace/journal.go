@@ -45,23 +45,21 @@ func reserve(buf []byte, n int) []byte {
 func (ks *Keyspace) journaled() bool { return ks.space.Journal() != nil }
 
 // undoable reports whether the key's changes are recorded, which it first arranges if there is a journal.
-func (k *Key) undoable() bool {
-	if k.tx == nil && k.ks.journaled() {
-		k.tx, k.alone = k.ks.newTx(), true
-		k.shard.Upgrade()
-	}
-	return k.tx != nil
+func (k *Key) undoable() bool { return k.tx != nil || k.ks.journaled() && k.beginAlone() }
+
+func (k *Key) beginAlone() bool {
+	k.tx, k.alone = k.ks.newTx(), true
+	k.shard.Upgrade()
+	return true
 }
 
 // closeAlone is Close for a command that became a transaction.
 func (k *Key) closeAlone(err *error) {
 	tx := k.tx
-	failure := tx.log()
+	failure := tx.conclude(nil)
 	if failure != nil {
-		tx.rollBack(savepoint{})
 		k.entry = nil
 	}
-	tx.announce()
 	k.shard.Downgrade()
 	k.shard.Release(k.entry)
 	if failure = cmp.Or(failure, tx.recycle()); failure != nil {

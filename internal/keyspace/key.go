@@ -15,6 +15,8 @@ const (
 	Peek  Access = iota // looks at the key without counting as a use, as TTL and TYPE do
 	Read                // counts as a use, and as a hit or a miss
 	Write               // counts as a use
+
+	located // for Set, which has located the key and counts the use itself
 )
 
 // Key is one key, locked, for the length of a command. A method that fails changes nothing. Outside a transaction,
@@ -39,58 +41,63 @@ type Key struct {
 
 // Open locks a key, given a zero Key. If it succeeds, the caller must Close it. Only inside Handle.Atomically can
 // several be open at once, and one that is being changed must not be open twice.
-func (k *Key) Open(h Handle, name string, access Access) error {
-	k.locate(h, name)
-	if err := k.lock(h); err != nil {
-		return err
+func (k *Key) Open(h Handle, name string, access Access) (err error) {
+	if access != located {
+		k.locate(h, name, h.ks.hash(name))
 	}
-	if k.entry != nil && access != Peek {
-		h.ks.space.Touch(k.entry)
-	}
-	var sampled bool
 	switch {
-	case access != Read:
-		sampled = hot.Sampled(k.shard.CountUse())
-	case k.entry != nil:
-		sampled = hot.Sampled(h.ks.space.Hits.Inc())
-	default:
-		sampled = hot.Sampled(h.ks.space.Misses.Inc())
-		k.Remark("keymiss")
-	}
-	if sampled {
-		h.ks.sample(k.hash, name)
-	}
-	return nil
-}
-
-func (k *Key) locate(h Handle, name string) {
-	k.ks, k.tx, k.name, k.hash = h.ks, h.tx, name, h.ks.hash(name)
-	k.shard = h.ks.space.Shard(k.hash)
-}
-
-func (k *Key) lock(h Handle) (err error) {
-	if err := store.CheckSize("key", int64(len(k.name))); err != nil {
-		return err
-	}
-	if k.tx == nil {
+	case len(name) > store.MaxSize:
+		return store.CheckSize("key", int64(len(name)))
+	case k.tx == nil:
 		err = k.shard.Lock()
-	} else {
+	default:
 		err = h.checkKey(k.name, k.hash)
 	}
 	if err != nil {
 		return err
 	}
-	// Expiry is not part of the command, and is not undone with it.
-	k.entry = find(k.shard, k.hash, k.name)
-	switch e := k.entry; {
-	case e == nil:
-	case k.passed(e.Deadline()):
-		k.shard.Expire(k.hash, e)
-		k.entry = nil
-	case k.passed(partsDue(e)) && !k.ks.expireParts(k.shard, k.hash, e, k.Now()):
-		k.entry = nil
+	e := k.shard.First(k.hash)
+	if e != nil && !hasUsualKey(e, k.name) {
+		e = search(k.shard, k.hash, k.name)
 	}
-	k.absent = k.entry == nil
+	if e != nil && dueOf(e) != store.Never && dueOf(e) <= k.Now() {
+		e = k.expire(e)
+	}
+	k.entry, k.absent = e, e == nil
+
+	var count int64
+	switch space := k.ks.space; {
+	case access == located:
+		return nil
+	case access != Read:
+		count = k.shard.CountUse()
+	case e != nil:
+		count = space.Hits.Inc()
+	default:
+		count = space.Misses.Inc()
+		k.Remark("keymiss")
+	}
+	if e != nil && access != Peek {
+		k.ks.space.Touch(e)
+	}
+	if hot.Sampled(count) {
+		k.ks.sample(k.hash, k.name)
+	}
+	return nil
+}
+
+func (k *Key) locate(h Handle, name string, hash uint64) {
+	k.ks, k.tx, k.name, k.hash, k.shard = h.ks, h.tx, name, hash, h.ks.space.Shard(hash)
+}
+
+// expire takes out what is due of an entry, and returns the rest or nil. That is no part of the command, and is not
+// undone with it.
+func (k *Key) expire(e *store.Header) *store.Header {
+	if k.passed(e.Deadline()) {
+		k.shard.Expire(k.hash, e)
+	} else if k.ks.expireParts(k.shard, k.hash, e, k.Now()) {
+		return e
+	}
 	return nil
 }
 

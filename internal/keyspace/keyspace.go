@@ -26,6 +26,8 @@ type Keyspace struct {
 	pins  []string
 	txs   sync.Pool
 
+	limited bool // the store is
+
 	broker *pubsub.Broker
 	family *family
 	db     int
@@ -33,7 +35,6 @@ type Keyspace struct {
 	allShards shardSet
 	lines     []lines // by shard, under its lock
 	listeners store.Listeners[string]
-	observed  atomic.Bool // there has been a line
 	closing   chan struct{}
 
 	_        [64]byte
@@ -71,6 +72,7 @@ func New(s *store.Store, config Config) (Handle, error) {
 
 func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, error) {
 	ks := &Keyspace{store: s, family: f, db: db, seed: f.seed, pins: config.Pins, broker: config.Broker, closing: make(chan struct{})}
+	ks.limited = s.Limited()
 	space := store.SpaceConfig{Kind: store.KeyspaceKind, Name: config.Label, Label: config.Label, Tallied: true}
 	if config.Internal {
 		ks.pins, space.OneShard = []string{""}, true
@@ -110,9 +112,14 @@ func (h Handle) Broker() (*pubsub.Broker, error) {
 func (ks *Keyspace) hash(key string) uint64 { return ks.seed.String(key) }
 
 func find(sh *store.Shard, hash uint64, key string) *store.Header {
-	if e := sh.First(hash); e == nil || hasShortKey(e, key) || isBoxed(e) && boxOf(e).key == key {
+	if e := sh.First(hash); e == nil || hasUsualKey(e, key) {
 		return e
 	}
+	return search(sh, hash, key)
+}
+
+// search is find for a hash whose first entry may be another key's.
+func search(sh *store.Shard, hash uint64, key string) *store.Header {
 	return sh.Find(hash, func(e *store.Header) bool { return keyOf(e) == key })
 }
 
@@ -125,7 +132,10 @@ func (h Handle) Get(key string) (string, error) {
 	if h.tx != nil || seq&1 != 0 {
 		return h.getLocked(key)
 	}
-	e := find(sh, hash, key)
+	e := sh.First(hash)
+	if e != nil && !hasUsualKey(e, key) {
+		e = search(sh, hash, key)
+	}
 	if e == nil {
 		if sh.Sequence() != seq || ks.space.Closed() || ks.family.notified.Any() {
 			return h.getLocked(key)
@@ -161,7 +171,7 @@ func (h Handle) getLocked(key string) (value string, err error) {
 type layout Keyspace
 
 func (l *layout) Hash(e *store.Header) uint64 { return (*Keyspace)(l).hash(keyOf(e)) }
-func (*layout) Due(e *store.Header) int64     { return min(e.Deadline(), partsDue(e)) }
+func (*layout) Due(e *store.Header) int64     { return dueOf(e) }
 func (*layout) Size(e *store.Header) int64    { return sizeOf(e) }
 func (l *layout) Pinned(e *store.Header) bool { return (*Keyspace)(l).pinned(keyOf(e)) }
 
@@ -177,7 +187,7 @@ func (l *layout) Lost(sh *store.Shard, e *store.Header, how store.EventType, rea
 		l.space.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
 	}
 	// A victim's full hash is not at hand, and is computed only for those who care.
-	if ks := (*Keyspace)(l); ks.heard() || ks.observed.Load() {
+	if ks := (*Keyspace)(l); ks.family.observed.Load() {
 		ks.announce(l.Hash(e), store.Event[string]{Type: how, Key: keyOf(e), Reason: reason})
 	}
 }

@@ -33,9 +33,7 @@ func (ks *Keyspace) join(key string) *line {
 	if l == nil {
 		if *all == nil {
 			*all = lines{}
-			if !ks.observed.Load() {
-				ks.observed.Store(true)
-			}
+			ks.observe()
 		}
 		l = &line{ks: ks, key: key, hash: hash}
 		(*all)[key] = l
@@ -52,19 +50,30 @@ func (ks *Keyspace) tidy(l *line) {
 	}
 }
 
+// observe comes before anybody listens or joins a line.
+func (ks *Keyspace) observe() *Keyspace {
+	if !ks.family.observed.Load() {
+		ks.family.observed.Store(true)
+	}
+	return ks
+}
+
 // Listeners returns who hears of the keyspace's events.
-func (h Handle) Listeners() *store.Listeners[string] { return &h.ks.listeners }
+func (h Handle) Listeners() *store.Listeners[string] { return &h.ks.observe().listeners }
 
 // Notify says that the command changed the key. Watches, blocked calls and listeners learn of a change in no other way,
 // and in a transaction only once it commits. reason is the name of Redis's keyspace event, such as "hset". Close reports
 // the end of a collection that was emptied.
 func (k *Key) Notify(reason string) {
-	if k.shard.CountChange(); k.ks.heard() || len(*k.ks.linesOf(k.hash)) > 0 {
+	if k.shard.CountChange(); k.ks.family.observed.Load() {
 		k.notify(reason)
 	}
 }
 
 func (k *Key) notify(reason string) {
+	if !k.ks.heard() && len(*k.ks.linesOf(k.hash)) == 0 {
+		return
+	}
 	event := store.Event[string]{Type: store.Stored, Key: k.name, Reason: reason}
 	if k.entry == nil && k.editing == cell.None {
 		event.Type = store.Deleted
@@ -115,6 +124,18 @@ func (h Handle) AfterCommit(f func()) error {
 	}
 	h.tx.notices = append(h.tx.notices, notice{call: f})
 	return nil
+}
+
+func (tx *Tx) announce() {
+	for _, n := range tx.notices {
+		if n.call != nil {
+			n.call()
+		} else if l := n.ks.announce(n.hash, n.event); l != nil && !slices.Contains(tx.awaited, l.key) {
+			if l.turn = 0; len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1] {
+				tx.ready = append(tx.ready, l)
+			}
+		}
+	}
 }
 
 // announce tells of a committed change, under the shard's lock. It returns the key's line if that needs serving.

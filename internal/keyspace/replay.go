@@ -154,7 +154,7 @@ func replayMove(source Handle, from string, target Handle, to string) error {
 
 // lockAsItIs locks a key and finds its entry, expired or not.
 func (k *Key) lockAsItIs(h Handle, name string) error {
-	k.locate(h, name)
+	k.locate(h, name, h.ks.hash(name))
 	if err := k.shard.Lock(); err != nil {
 		return err
 	}

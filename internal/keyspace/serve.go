@@ -81,6 +81,18 @@ func (ks *Keyspace) serve(lines ...*line) {
 	s.run()
 }
 
+// serveAll serves lines of any databases, in their order.
+func serveAll(lines []*line) {
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && lines[n].ks == lines[0].ks {
+			n++
+		}
+		lines[0].ks.serve(lines[:n:n]...)
+		lines = lines[n:]
+	}
+}
+
 // run serves the lines until nobody in them is due, or the cache is closed.
 func (s *server) run() {
 	for len(s.lines) > 0 {
@@ -132,11 +144,12 @@ func (s *server) attempt(w *waiter) (first *waiter, err error) {
 	if w.over.Load() {
 		return nil, nil
 	}
-	tx, err := s.ks.begin(w.shards)
-	if err != nil {
+	tx := s.ks.newTx()
+	tx.held = w.shards
+	defer tx.end(new(error)) // it is the waiter who waits for the journal
+	if err := tx.begin(); err != nil {
 		return nil, err
 	}
-	defer func() { _ = tx.end() }() // it is the waiter who waits for the journal
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.over.Load() {

@@ -26,15 +26,15 @@ func (k *Key) blob() *blob.Blob {
 // View returns the key's string, valid only until it is changed or the Key is closed. It costs a later edit nothing,
 // unlike String. The error is ErrNotFound or ErrWrongType.
 func (k *Key) View() (string, error) {
-	switch {
-	case k.entry == nil:
+	switch e := k.entry; {
+	case e == nil:
 		return "", errs.ErrNotFound
-	case k.Kind() != cell.String:
-		return "", errs.ErrWrongType
-	case isBoxed(k.entry):
+	case isInlineString(e):
+		return stringOf(e, k.name), nil
+	case kindOf(e) == cell.String:
 		return k.blob().View(), nil
 	}
-	return stringOf(k.entry, k.name), nil
+	return "", errs.ErrWrongType
 }
 
 // String returns the key's string, valid for good. The error is ErrNotFound or ErrWrongType.
@@ -65,36 +65,25 @@ func (k *Key) SetString(value string, deadline int64) error {
 	if len(value) > maxPayload {
 		return k.putBlob(len(value), deadline, func() *blob.Blob { return blob.New(value) })
 	}
-	if k.overwrite(value, deadline) {
-		return nil
-	}
-	return k.put(newInline(k.name, value, deadline))
-}
-
-// overwrite stores value in the key's entry if that is a draft of the same length, and reports whether it did.
-func (k *Key) overwrite(value string, deadline int64) bool {
 	e := k.entry
-	if !isDraftOf(e, len(value)) {
-		return false
+	if !isDraftFor(e, k.name, len(value)) {
+		return k.put(newInline(k.name, value, deadline))
 	}
 	if k.shard.Preserve(k.hash, e); !claim(e) {
-		return false
+		return k.put(newInline(k.name, value, deadline))
 	}
-	bytes := bytesOf(e, k.name)
 	if k.undoable() {
 		k.record(step{kind: overwritten, entry: e, was: int64(len(k.tx.overwritten))})
-		k.tx.overwritten = append(k.tx.overwritten, bytes...)
+		k.tx.overwritten = append(k.tx.overwritten, stringOf(e, k.name)...)
 	}
-	copy(bytes, value)
 	if deadline != e.Deadline() {
 		k.retime(deadline)
 	}
-	release(e)
-	if k.tx != nil {
+	if rewrite(e, k.name, value); k.ks.journaled() {
 		k.redoSwap(e)
 	}
 	k.ks.space.Touch(e)
-	return true
+	return nil
 }
 
 // BuildString is SetString, without a deadline, for n bytes, all of which fill must write. A large string is built
@@ -122,9 +111,9 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 		k Key
 		e *store.Header
 	)
-	k.locate(h, key)
+	k.locate(h, key, h.ks.hash(key))
 	k.shard.Prefetch(k.hash)
-	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftOf(k.shard.First(k.hash), len(value))) {
+	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftFor(k.shard.First(k.hash), key, len(value))) {
 		e = newInline(key, value, store.Never)
 		k.shard.PrefetchEntry(k.hash)
 	}
@@ -135,7 +124,7 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 	if ttl != 0 && h.tx == nil {
 		k.Now()
 	}
-	if err := k.lock(h); err != nil {
+	if err := k.Open(h, key, located); err != nil {
 		return err
 	}
 	defer k.Close(&err)
@@ -147,7 +136,7 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 	// Now and then, see whether strings are being overwritten unread. Otherwise take it that what was read will be
 	// read again, and spare that reader its write.
 	if draw%16 == 0 {
-		if unread := isDraftOf(k.entry, len(value)); unread != h.ks.unread.Load() {
+		if unread := isDraftFor(k.entry, key, len(value)); unread != h.ks.unread.Load() {
 			h.ks.unread.Store(unread)
 		}
 	} else if e != nil && k.entry != nil && shapeOf(k.entry)&formMask == final {

@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -12,69 +11,32 @@ import (
 )
 
 // Tx holds shards, what it takes to undo the changes made under them, and what to tell of those once they are committed.
+// Its life is newTx, begin, commit, end. Without the commit, as after a panic, end undoes everything.
 type Tx struct {
-	generation  atomic.Uint64
-	ks          *Keyspace
-	held        shardSet
-	guests      []*Keyspace // other databases, of which the same shards are held
-	names       nameSet
-	now         int64
+	generation atomic.Uint64
+	ks         *Keyspace
+	now        int64
+	committed  bool
+
+	held    shardSet
+	shards  []*store.Shard // those of held, and the guests'
+	guests  []*Keyspace    // other databases, of which the same shards are held
+	limited bool           // to names
+	names   []name         // sorted, if there are many
+	handles []Handle       // never yet given to a user's function
+
 	steps       []step
 	overwritten []byte    // what drafts held before
 	spare       []*editor // that earlier steps are done with
-	records     []byte    // for the journal
-	labelled    *Keyspace // whose keys the last of records is about
-	selected    *editor   // whose key the last of records is about
-	receipt     receipt
-	notices     []notice
-	awaited     []string // by the waiter whose try this is: what it does to them is no news to other waiters
-	ready       []*line  // to serve once the shards are released
-}
 
-// A shardSet has a bit for each shard.
-type shardSet [4]uint64
+	records  []byte    // for the journal
+	labelled *Keyspace // whose keys the last of records is about
+	selected *editor   // whose key the last of records is about
+	receipt  receipt
 
-func (s *shardSet) add(i int)      { s[i/64] |= 1 << (i % 64) }
-func (s *shardSet) has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
-
-func (s *shardSet) all(yield func(int) bool) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			if !yield(64*i + bits.TrailingZeros64(word)) {
-				return
-			}
-		}
-	}
-}
-
-func (ks *Keyspace) shardsOf(keys []string) (shards shardSet) {
-	for _, key := range keys {
-		shards.add(ks.space.Index(ks.hash(key)))
-	}
-	return shards
-}
-
-// A nameSet is the keys that a user's transaction named. Other keys in the same shards are refused too, or a mistake
-// would work by luck until the seed changed.
-type nameSet struct {
-	limited bool
-	names   []string // sorted, if there are many
-}
-
-const fewNames = 8
-
-func (s *nameSet) limit(names []string) {
-	if s.limited, s.names = true, append(s.names, names...); len(names) > fewNames {
-		slices.Sort(s.names)
-	}
-}
-
-func (s *nameSet) has(name string) bool {
-	if len(s.names) > fewNames {
-		_, found := slices.BinarySearch(s.names, name)
-		return found
-	}
-	return !s.limited || slices.Contains(s.names, name)
+	notices []notice
+	awaited []string // by the waiter whose try this is: what it does to them is no news to other waiters
+	ready   []*line  // to serve once the shards are released
 }
 
 var (
@@ -90,32 +52,26 @@ func (h Handle) check() error {
 	return nil
 }
 
-func (h Handle) checkKey(key string, hash uint64) error {
-	if err := h.check(); err != nil {
-		return err
-	}
-	if h.ks == h.tx.ks && (!h.tx.held.has(h.ks.space.Index(hash)) || !h.tx.names.has(key)) {
-		return fmt.Errorf("%w: key %.64q was not named when the transaction began", errs.ErrInvalid, key)
-	}
-	return nil
-}
-
 // Atomically runs fn with a Handle that can open these keys, also several at once. Nobody sees its changes before it
 // returns, and an error or a panic undoes them. Inside a transaction it undoes only its own.
 func (h Handle) Atomically(keys []string, fn func(Handle) error) error {
 	if h.tx != nil {
 		return h.nest(fn)
 	}
-	return h.ks.transact(h.ks.shardsOf(keys), fn)
+	tx := h.ks.newTx()
+	h.ks.addKeys(&tx.held, keys)
+	return tx.run(fn)
 }
 
 // AtomicallyAll is Atomically for every key.
 func (h Handle) AtomicallyAll(fn func(Handle) error) error {
 	if h.tx == nil {
-		return h.ks.transact(h.ks.allShards, fn)
+		tx := h.ks.newTx()
+		tx.held = h.ks.allShards
+		return tx.run(fn)
 	}
 	return h.nest(func(h Handle) error {
-		if h.tx.names.limited || h.tx.held != h.tx.ks.allShards {
+		if h.tx.limited || h.tx.held != h.tx.ks.allShards {
 			return errNotAll
 		}
 		return fn(h)
@@ -123,28 +79,31 @@ func (h Handle) AtomicallyAll(fn func(Handle) error) error {
 }
 
 // Update is Atomically for a user's function, outside any transaction: only the named keys can be opened, and a call
-// that bypasses the Handle fails where it would wait for ever.
-func (h Handle) Update(keys []string, fn func(Handle) error) error {
-	return h.ks.transact(h.ks.shardsOf(keys), func(h Handle) error {
-		h.tx.names.limit(keys)
-		return h.ks.store.RunHolding(func() error { return fn(h) })
-	})
+// that bypasses the Handle fails where it would wait for ever. fn may keep its pointer, which no other call is given.
+func (h Handle) Update(keys []string, fn func(*Handle) error) error {
+	tx := h.ks.newTx()
+	tx.limit(keys)
+	return tx.runForUser(fn)
 }
 
 // UpdateAll is Update for every key.
-func (h Handle) UpdateAll(fn func(Handle) error) error {
-	return h.ks.transact(h.ks.allShards, func(h Handle) error {
-		return h.ks.store.RunHolding(func() error { return fn(h) })
-	})
+func (h Handle) UpdateAll(fn func(*Handle) error) error {
+	tx := h.ks.newTx()
+	tx.held = h.ks.allShards
+	return tx.runForUser(fn)
 }
 
-func (ks *Keyspace) transact(shards shardSet, fn func(Handle) error) (err error) {
-	tx, err := ks.begin(shards)
-	if err != nil {
-		return err
+func (tx *Tx) runForUser(fn func(*Handle) error) error {
+	const batch = 16 // one allocation for so many transactions
+	if len(tx.handles) == 0 {
+		tx.handles = make([]Handle, batch)
 	}
-	defer func() { err = cmp.Or(err, tx.end()) }()
-	return tx.commit(fn)
+	own := &tx.handles[0]
+	tx.handles = tx.handles[1:]
+	return tx.run(func(h Handle) error {
+		*own = h
+		return h.ks.store.RunHolding(func() error { return fn(own) })
+	})
 }
 
 func (ks *Keyspace) newTx() *Tx {
@@ -154,48 +113,55 @@ func (ks *Keyspace) newTx() *Tx {
 	return &Tx{ks: ks}
 }
 
-// begin holds the shards in rising order, so that two transactions cannot wait for each other.
-func (ks *Keyspace) begin(shards shardSet) (*Tx, error) {
-	if ks.space.Closed() {
-		return nil, errs.ErrClosed
-	}
-	tx := ks.newTx()
-	for i := range shards.all {
-		if err := ks.space.Shard(uint64(i)).Hold(); err != nil {
-			return nil, cmp.Or(err, tx.end())
-		}
-		tx.held.add(i)
-	}
-	tx.now = ks.store.Now()
-	return tx, nil
-}
+func (tx *Tx) handle() Handle { return Handle{tx.ks, tx, tx.generation.Load()} }
 
-// commit runs fn as the whole transaction, and either makes its changes final or undoes them.
-func (tx *Tx) commit(fn func(Handle) error) error {
-	err := Handle{tx.ks, tx, tx.generation.Load()}.nest(func(h Handle) error {
-		err := fn(h)
-		if err == nil {
-			err = tx.checkFixed()
-		}
-		if err == nil {
-			err = tx.log()
-		}
+func (tx *Tx) run(fn func(Handle) error) (err error) {
+	defer tx.end(&err)
+	if err := tx.begin(); err != nil {
 		return err
-	})
-	tx.announce()
-	return err
+	}
+	return tx.commit(fn(tx.handle()))
 }
 
-func (tx *Tx) announce() {
-	for _, n := range tx.notices {
-		if n.call != nil {
-			n.call()
-		} else if l := n.ks.announce(n.hash, n.event); l != nil && !slices.Contains(tx.awaited, l.key) {
-			if l.turn = 0; len(tx.ready) == 0 || l != tx.ready[len(tx.ready)-1] {
-				tx.ready = append(tx.ready, l)
+// begin holds the shards of held in rising order, so that two transactions cannot wait for each other.
+func (tx *Tx) begin() error {
+	space := tx.ks.space
+	if space.Closed() {
+		return errs.ErrClosed
+	}
+	for i := 0; i < space.Shards(); i += 64 {
+		for word := tx.held[i/64]; word != 0; word &= word - 1 {
+			sh := space.Shard(uint64(i + bits.TrailingZeros64(word)))
+			if err := sh.Hold(); err != nil {
+				return err
 			}
+			tx.shards = append(tx.shards, sh)
 		}
 	}
+	tx.now = tx.ks.store.Now()
+	return nil
+}
+
+// commit makes the changes final, unless the work failed with err or they are refused: then it undoes them.
+func (tx *Tx) commit(err error) error {
+	if err == nil && tx.ks.limited {
+		err = tx.checkFixed()
+	}
+	return tx.conclude(err)
+}
+
+// conclude is commit for changes that were admitted one by one, so that only the journal can refuse them.
+func (tx *Tx) conclude(err error) error {
+	if err == nil && len(tx.records) > 0 {
+		err = tx.log()
+	}
+	if err != nil {
+		tx.rollBack(savepoint{})
+	}
+	if tx.committed = true; len(tx.notices) > 0 {
+		tx.announce()
+	}
+	return err
 }
 
 // nest runs fn, and undoes what it did unless it returns nil.
@@ -214,27 +180,26 @@ func (h Handle) nest(fn func(Handle) error) error {
 	return err
 }
 
-func truncate[T any](s []T, n int) []T {
-	clear(s[n:])
-	return s[:n]
+// end releases the shards and makes room. It sets *err, if that is nil, to the error of waiting for the journal.
+func (tx *Tx) end(err *error) {
+	if !tx.committed {
+		tx.rollBack(savepoint{})
+	}
+	tx.unhold(0)
+	if tx.ks.limited {
+		defer tx.ks.space.MakeRoom(tx.lastWritten(make([]*store.Header, 0, maxSpared))...)
+	}
+	if failure := tx.recycle(); *err == nil {
+		*err = failure
+	}
 }
 
-// end releases the shards and makes room. Its error is that of waiting for the journal.
-func (tx *Tx) end() error {
-	space := tx.ks.space
-	for i := range tx.held.all {
-		space.Shard(uint64(i)).Unhold()
+// unhold releases all but the first n of the shards.
+func (tx *Tx) unhold(n int) {
+	for _, sh := range tx.shards[n:] {
+		sh.Unhold()
 	}
-	for _, guest := range tx.guests {
-		guest.unhold(&tx.held, len(guest.lines))
-	}
-	if !tx.ks.store.Limited() {
-		return tx.recycle()
-	}
-	written := tx.lastWritten(make([]*store.Header, 0, maxSpared))
-	err := tx.recycle()
-	space.MakeRoom(written...)
-	return err
+	tx.shards = tx.shards[:n]
 }
 
 // maxSpared is how many of a transaction's entries are kept from the eviction that it causes. Each victim is compared
@@ -257,24 +222,28 @@ func (tx *Tx) lastWritten(buf []*store.Header) []*store.Header {
 // recycle puts the Tx by for use again, serves the waiters that it has something for, and waits for the journal.
 func (tx *Tx) recycle() error {
 	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
-	ks, ready, receipt := tx.ks, tx.ready, tx.receipt
+	ks, ready, owed := tx.ks, tx.ready, tx.receipt
 	tx.generation.Add(1)
-	tx.held, tx.awaited, tx.ready = shardSet{}, nil, nil
-	tx.names = nameSet{names: truncate(tx.names.names, 0)}
-	tx.guests = truncate(tx.guests, 0)
 	tx.forget(0)
-	tx.overwritten = tx.overwritten[:0]
-	tx.notices, tx.records, tx.receipt.logged, tx.receipt.flushed = truncate(tx.notices, 0), tx.records[:0], false, false
-	if max(cap(tx.names.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64, cap(tx.overwritten)/64) <= kept {
+	tx.committed, tx.limited, tx.held, tx.receipt = false, false, shardSet{}, receipt{}
+	tx.names, tx.notices = truncate(tx.names, 0), truncate(tx.notices, 0)
+	tx.guests, tx.overwritten, tx.records = tx.guests[:0], tx.overwritten[:0], tx.records[:0]
+	tx.awaited, tx.ready = nil, nil
+	if max(cap(tx.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64, cap(tx.overwritten)/64) <= kept {
 		ks.txs.Put(tx)
 	}
-	for len(ready) > 0 {
-		n := 1
-		for n < len(ready) && ready[n].ks == ready[0].ks {
-			n++
-		}
-		ready[0].ks.serve(ready[:n:n]...)
-		ready = ready[n:]
+	if len(ready) > 0 {
+		serveAll(ready)
 	}
-	return ks.await(receipt)
+	return ks.await(owed)
+}
+
+// truncate shortens s, which must not keep alive what it drops. The few of a usual transaction cost less one by one than
+// through clear.
+func truncate[T any](s []T, n int) []T {
+	var zero T
+	for i := len(s) - 1; i >= n; i-- {
+		s[i] = zero
+	}
+	return s[:n]
 }

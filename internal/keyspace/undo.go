@@ -60,7 +60,7 @@ func (tx *Tx) rollBack(to savepoint) {
 		case retimed:
 			sh.SetDeadline(s.hash, s.entry, s.was)
 		case overwritten:
-			copy(bytesOf(s.entry, keyOf(s.entry)), tx.overwritten[s.was:])
+			rewrite(s.entry, keyOf(s.entry), string(tx.overwritten[s.was:]))
 			tx.overwritten = tx.overwritten[:s.was]
 		case exchanged:
 			tx.ks.family.exchange(int(s.hash), int(s.was))

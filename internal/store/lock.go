@@ -18,18 +18,26 @@ var errHeld = fmt.Errorf("%w: a transaction's function must use its Tx, not the 
 // Lock locks the shard. It fails if the space is closed, or if the wait might never end because the caller is itself
 // inside RunHolding.
 func (sh *Shard) Lock() error {
-	if !sh.mu.TryLock() && !spin.Try(&sh.mu) {
-		if !sh.space.store.InHolding() {
-			sh.mu.Lock()
-		} else if !sh.lockUnlessHeld() {
-			return errHeld
-		}
+	if !sh.mu.TryLock() && !sh.await() {
+		return errHeld
 	}
 	if sh.space.Closed() {
 		sh.mu.Unlock()
 		return errs.ErrClosed
 	}
 	return nil
+}
+
+// await locks a shard that somebody else has, unless that may be the caller.
+func (sh *Shard) await() bool {
+	if spin.Try(&sh.mu) {
+		return true
+	}
+	if sh.space.store.InHolding() {
+		return sh.lockUnlessHeld()
+	}
+	sh.mu.Lock()
+	return true
 }
 
 // lockUnlessHeld waits for short changes, but not for a holder.
@@ -51,11 +59,11 @@ func (sh *Shard) Unlock() {
 
 // Hold is Lock for a change of several keys.
 func (sh *Shard) Hold() error {
-	if err := sh.Lock(); err != nil {
-		return err
+	err := sh.Lock()
+	if err == nil {
+		sh.Upgrade()
 	}
-	sh.Upgrade()
-	return nil
+	return err
 }
 
 // HoldAsFirst is Hold for a caller that no holder of this shard can be waiting for, even if it is inside RunHolding.
@@ -76,8 +84,9 @@ func (sh *Shard) Downgrade() { sh.seq.Add(1) }
 
 // Unhold ends Hold. After the last one, call Space.MakeRoom.
 func (sh *Shard) Unhold() {
+	sh.Publish()
 	sh.Downgrade()
-	sh.Unlock()
+	sh.mu.Unlock()
 }
 
 // Sequence lets a reader do without the lock: what it read is valid if Sequence was even before and the same after.

@@ -19,19 +19,18 @@ type Shard struct {
 	space *Space
 	table table.Table[Header]
 
-	mu        sync.Mutex
-	dirty     bool   // the accounts differ from what was published
-	uses      uint16 // see CountUse
-	changes   uint32 // see CountChange
-	entries   Usage
-	evictions int64
+	mu      sync.Mutex
+	dirty   bool   // the accounts differ from what was published
+	uses    uint16 // see CountUse
+	timed   uint32 // entries with a deadline
+	changes int64  // see CountChange
+	entries Usage
 
-	expiries int64
-	timed    uint32 // entries with a deadline
-	carries  uint32 // the high half of changes, for which the line above has no room
-	queued   Usage
-	ledger   ledger
-	queue    queue.Queue // nil unless the space has queues
+	evictions, expiries int64
+
+	queued Usage
+	ledger ledger
+	queue  queue.Queue // nil unless the space has queues
 
 	// Read by others without the lock.
 	due       atomic.Int64 // nothing is due before it
@@ -151,11 +150,7 @@ func (sh *Shard) CountUse() int64 {
 }
 
 // CountChange adds one to [Stats.Changes].
-func (sh *Shard) CountChange() {
-	if sh.changes++; sh.changes == 0 {
-		sh.carries++
-	}
-}
+func (sh *Shard) CountChange() { sh.changes++ }
 
 // requeue moves an entry into eviction's reach or out of it, as its deadline and its pin now require.
 func (sh *Shard) requeue(hash uint64, h *Header, size int64) {

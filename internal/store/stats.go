@@ -42,7 +42,7 @@ type Stats struct {
 // Add counts a locked shard.
 func (s *Stats) Add(sh *Shard) {
 	stats := Stats{
-		Entries: sh.entries, Timed: int64(sh.timed), Changes: int64(sh.carries)<<32 | int64(sh.changes),
+		Entries: sh.entries, Timed: int64(sh.timed), Changes: sh.changes,
 		IndexBytes: sh.indexBytes(), Evictions: sh.evictions, Expiries: sh.expiries,
 	}
 	if sh.space.tallies != nil {
