@@ -10,50 +10,50 @@ func (t *Table[E]) Presize(n int) {
 	}
 	depth := uint8(bits.Len(uint(buckets-1) / maxBuckets))
 	for i := range uint64(1) << depth {
-		t.install(newSegment[E](min(buckets, maxBuckets), depth), i*splitBit(depth))
+		t.install(newSegment(min(buckets, maxBuckets), depth), i*splitBit(depth))
 	}
 }
 
 // grow doubles a small segment and splits a full-sized one. hash is any that belongs to s.
-func (t *Table[E]) grow(s *segment[E], hash uint64) {
+func (t *Table[E]) grow(s *segment, hash uint64) {
 	if len(s.buckets) < maxBuckets {
-		t.rebuild(newSegment[E](2*len(s.buckets), 0), hash, s)
+		t.rebuild(newSegment(2*len(s.buckets), 0), hash, s)
 		return
 	}
 	depth := s.depth + 1
-	halves := [2]*segment[E]{newSegment[E](maxBuckets, depth), newSegment[E](maxBuckets, depth)}
+	halves := [2]*segment{newSegment(maxBuckets, depth), newSegment(maxBuckets, depth)}
 	bit := splitBit(depth)
-	t.drain(s, func(hash uint64) *segment[E] { return halves[min(hash&bit, 1)] })
+	t.drain(s, func(hash uint64) *segment { return halves[min(hash&bit, 1)] })
 	t.install(halves[0], hash&^bit)
 	t.install(halves[1], hash|bit)
 }
 
 // shrink halves a sparse sole segment, and merges any other with its twin if both fit with room to spare.
-func (t *Table[E]) shrink(s *segment[E], hash uint64) {
+func (t *Table[E]) shrink(s *segment, hash uint64) {
 	if s.depth == 0 {
 		if len(s.buckets) > minBuckets {
-			t.rebuild(newSegment[E](len(s.buckets)/2, 0), hash, s)
+			t.rebuild(newSegment(len(s.buckets)/2, 0), hash, s)
 		}
 		return
 	}
 	twin := t.segment(hash ^ splitBit(s.depth))
 	if twin.depth == s.depth && s.len+twin.len <= s.capacity()*2/3 {
-		t.rebuild(newSegment[E](maxBuckets, s.depth-1), hash, s, twin)
+		t.rebuild(newSegment(maxBuckets, s.depth-1), hash, s, twin)
 	}
 }
 
 // splitBit is the bit of a hash that tells two twin segments of this depth apart.
 func splitBit(depth uint8) uint64 { return 1 << (dirShift + dirBits - depth) }
 
-func (t *Table[E]) rebuild(to *segment[E], hash uint64, from ...*segment[E]) {
+func (t *Table[E]) rebuild(to *segment, hash uint64, from ...*segment) {
 	for _, s := range from {
-		t.drain(s, func(uint64) *segment[E] { return to })
+		t.drain(s, func(uint64) *segment { return to })
 	}
 	t.install(to, hash)
 }
 
 // drain copies the entries of s to new segments. It leaves s whole, for readers that are still in it.
-func (t *Table[E]) drain(s *segment[E], to func(hash uint64) *segment[E]) {
+func (t *Table[E]) drain(s *segment, to func(hash uint64) *segment) {
 	// Entries are seldom in the processor's cache. Reading a batch in a tight loop overlaps the waits.
 	var (
 		batch [64]*E
@@ -66,12 +66,12 @@ func (t *Table[E]) drain(s *segment[E], to func(hash uint64) *segment[E]) {
 		}
 		for i, e := range batch[:n] {
 			hash := t.traits.Hash(e)
-			to(hash).insert(hash, e, due[i])
+			to(hash).insert(hash, opaque(e), due[i])
 		}
 		n = 0
 	}
 	for e := range s.entries {
-		batch[n] = e
+		batch[n] = typed[E](e)
 		if n++; n == len(batch) {
 			flush()
 		}
@@ -81,7 +81,7 @@ func (t *Table[E]) drain(s *segment[E], to func(hash uint64) *segment[E]) {
 }
 
 // install points the directory at s for every hash that belongs with this one.
-func (t *Table[E]) install(s *segment[E], hash uint64) {
+func (t *Table[E]) install(s *segment, hash uint64) {
 	d := t.dir.Load()
 	if old := d; old == nil || s.depth == 0 {
 		d = newDirectory(s.depth, s)

@@ -14,12 +14,10 @@
 package table
 
 import (
-	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire/due"
-	"github.com/seawall/seawall/internal/prefetch"
 )
 
 const (
@@ -38,7 +36,7 @@ type Traits[E any] interface {
 
 // Table holds pointers to entries. Only First and Find may run beside another call.
 type Table[E any] struct {
-	dir    atomic.Pointer[directory[E]] // nil while nothing was inserted
+	dir    atomic.Pointer[directory] // nil while nothing was inserted
 	traits Traits[E]
 	_      [24]byte // readers load dir; keep what writers change off its cache line
 
@@ -46,7 +44,7 @@ type Table[E any] struct {
 	bytes int64
 }
 
-func (t *Table[E]) segment(hash uint64) *segment[E] { return t.dir.Load().slot(hash).segment }
+func (t *Table[E]) segment(hash uint64) *segment { return t.dir.Load().slot(hash).segment }
 
 // Init must be called before the first insert.
 func (t *Table[E]) Init(traits Traits[E]) { t.traits = traits }
@@ -59,83 +57,46 @@ func (t *Table[E]) Bytes() int64 { return t.bytes }
 
 // First returns the first entry that may have this hash, or nil. Hot paths compare its key inline, and call Find only
 // when it was the wrong one.
-func (t *Table[E]) First(hash uint64) *E {
-	d := t.dir.Load()
-	if d == nil {
-		return nil
-	}
-	b := d.bucket(d.slot(hash).buckets.Load(), hash)
-	tags := b.tags.Load()
-	if m := matching(tags, hash); m != 0 {
-		if e := b.slots[bits.TrailingZeros64(m)/8].Load(); e != nil {
-			return e
-		}
-	} else if tags < passedOne {
-		return nil
-	}
-	return t.Find(hash, nil)
-}
+func (t *Table[E]) First(hash uint64) *E { return (*E)(unsafe.Pointer(t.dir.Load().first(hash))) }
 
-// Find returns the first entry that may have this hash and that match accepts, or nil. A nil match accepts any.
+// Find returns the first entry that may have this hash and that match accepts, or nil.
 func (t *Table[E]) Find(hash uint64, match func(*E) bool) *E {
-	d := t.dir.Load()
-	if d == nil {
-		return nil
-	}
-	first := d.slot(hash).buckets.Load()
-	for at := hash; ; {
-		b := d.bucket(first, at)
-		tags := b.tags.Load()
-		for m := matching(tags, hash); m != 0; m &= m - 1 {
-			if e := b.slots[bits.TrailingZeros64(m)/8].Load(); e != nil && (match == nil || match(e)) {
-				return e
-			}
-		}
-		if at = d.onward(at); tags < passedOne || at == hash {
-			return nil
-		}
-	}
+	return typed[E](t.dir.Load().find(hash, func(e *entry) bool { return match(typed[E](e)) }))
 }
 
 // Prefetch starts fetching the bucket that a write with this hash will change. Like Find, it needs no lock.
-func (t *Table[E]) Prefetch(hash uint64) {
-	if d := t.dir.Load(); d != nil {
-		prefetch.Write(unsafe.Pointer(d.bucket(d.slot(hash).buckets.Load(), hash)))
-	}
-}
+func (t *Table[E]) Prefetch(hash uint64) { t.dir.Load().prefetch(hash) }
 
 // Insert adds an entry whose key is not in the table.
 func (t *Table[E]) Insert(hash uint64, e *E, due int64) {
 	if t.dir.Load() == nil {
-		t.install(newSegment[E](minBuckets, 0), hash)
+		t.install(newSegment(minBuckets, 0), hash)
 	}
 	s := t.segment(hash)
 	for s.len >= s.capacity() {
 		t.grow(s, hash)
 		s = t.segment(hash)
 	}
-	t.bytes += s.insert(hash, e, due)
+	t.bytes += s.insert(hash, opaque(e), due)
 	t.len++
 }
 
 // Replace puts e in the place of old, which is in the table. If e is due sooner, call Hasten too.
 func (t *Table[E]) Replace(hash uint64, old, e *E) {
-	s := t.segment(hash)
-	i, slot := s.locate(hash, old)
-	s.buckets[i].slots[slot].Store(e)
+	t.segment(hash).replace(hash, opaque(old), opaque(e))
 }
 
 // Hasten notes that e, which is in the table, is now due as soon as due.
 func (t *Table[E]) Hasten(hash uint64, e *E, due int64) {
 	s := t.segment(hash)
-	i, _ := s.locate(hash, e)
+	i, _ := s.locate(hash, opaque(e))
 	t.bytes += s.note(i, due)
 }
 
 // Remove takes out e, which is in the table. It uses only the top 40 bits of hash.
 func (t *Table[E]) Remove(hash uint64, e *E) {
 	s := t.segment(hash)
-	s.remove(hash, e)
+	s.remove(hash, opaque(e))
 	t.len--
 	if s.len < s.capacity()/4 {
 		t.shrink(s, hash)
@@ -167,8 +128,8 @@ func (t *Table[E]) TakeDue(now int64, buf []*E) (batch []*E, next int64) {
 			s.due.Visit(now, bucketsPerBatch, func(i int) int64 {
 				earliest := due.Never
 				for e := range s.buckets[i].entries {
-					if due := t.traits.Due(e); due <= now {
-						buf = append(buf, e)
+					if due := t.traits.Due(typed[E](e)); due <= now {
+						buf = append(buf, typed[E](e))
 					} else {
 						earliest = min(earliest, due)
 					}

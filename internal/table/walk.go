@@ -7,7 +7,7 @@ const CursorBits = bucketBits + dirBits
 func (t *Table[E]) All(yield func(*E) bool) {
 	for _, s := range t.dir.Load().segments {
 		for e := range s.entries {
-			if !yield(e) {
+			if !yield(typed[E](e)) {
 				return
 			}
 		}
@@ -31,8 +31,8 @@ func (t *Table[E]) Scan(cursor uint64, buf []*E) ([]*E, uint64) {
 	for range s.buckets {
 		b := &s.buckets[i]
 		for e := range b.entries {
-			if hash := t.traits.Hash(e); first <= hash && hash <= last {
-				buf = append(buf, e)
+			if hash := t.traits.Hash(typed[E](e)); first <= hash && hash <= last {
+				buf = append(buf, typed[E](e))
 			}
 		}
 		if b.tags.Load() < passedOne {
@@ -57,7 +57,7 @@ func (t *Table[E]) Random(random func() uint64) *E {
 			continue // a segment with several places in the directory counts in the first only
 		}
 		if e := s.buckets[s.home(hash)].slots[hash&(1<<tagShift-1)%slotsPerBucket].Load(); e != nil {
-			return e
+			return typed[E](e)
 		}
 	}
 }
