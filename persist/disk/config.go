@@ -37,8 +37,10 @@ type sizes struct {
 	compactionFloor        uint64
 }
 
+// defaultSizes has two segments hold a little more than the floor. A compaction then abandons only the end of a
+// segment, whose pages cost as much to prepare as to fill.
 func defaultSizes() sizes {
-	return sizes{minSegment: 64 << 10, maxSegment: 16 << 20, compactionFloor: 32 << 20}
+	return sizes{minSegment: 64 << 10, maxSegment: 18 << 20, compactionFloor: 32 << 20}
 }
 
 // complete checks the configuration and fills in its defaults.

@@ -7,9 +7,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/prefetch"
 	"github.com/seawall/seawall/internal/spin"
 	"github.com/seawall/seawall/persist"
 )
@@ -19,7 +21,13 @@ import (
 // Its lock is never held during a system call: whoever makes one sets preparing or syncing, and others wait on changed.
 // Segments are synced in order, so durable only ever covers a prefix.
 type appendLog struct {
-	// All that an append changes comes first, so that writers pass one cache line between them.
+	// These need no lock. They fill the first cache line, which every nil check loads.
+	folder
+	config *Config
+	alert  func() // starts a review of whether a snapshot is due; called under the lock
+	tasks  sync.WaitGroup
+
+	// The second has all that an append changes, so that writers pass one line between them.
 	mu       sync.Mutex
 	progress // position is also the ticket of the last payload
 	extent   // of active
@@ -35,7 +43,7 @@ type appendLog struct {
 	spare              *segment
 	retired            []*segment // full, and not yet synced
 	replaced           uint64     // the number of the last durable snapshot of this run
-	lastUsed           int        // of the segment before active
+	lastUsed           int        // of the segments before active, so that one that was cut short does not make the next small
 	next, parent       uint64     // of the next segment to be created
 	head               uint64     // the number of the head mark, or 0
 	timer              expire.Timer
@@ -47,12 +55,7 @@ type appendLog struct {
 	held        [][]byte // the losses since that cut
 	heldBytes   int
 
-	// These need no lock.
-	folder
-	config  *Config
-	alert   func() // starts a review of whether a snapshot is due; called under the lock
-	durable atomic.Uint64
-	tasks   sync.WaitGroup
+	durable atomic.Uint64 // the position up to which the log is synced; read without the lock
 }
 
 // progress measures how much has been appended.
@@ -69,6 +72,7 @@ func (l *appendLog) fits(n int) bool { return l.active != nil && n <= len(l.acti
 
 // append adds a payload. A loss is one that has happened even if it is refused.
 func (l *appendLog) append(payload []byte, loss bool) (ticket uint64, err error) {
+	prefetch.Write(unsafe.Pointer(&l.mu)) // it comes from another processor while the checksum is computed
 	var f frame
 	if l.logging() {
 		if len(payload) > maxPayload {
@@ -144,7 +148,7 @@ func (l *appendLog) foresee() {
 }
 
 // prepare creates the spare with the lock released, for a caller that has set preparing. Its size follows the use that
-// was made of the last two segments.
+// was made of the last segments.
 func (l *appendLog) prepare(room int) error {
 	const growth = 8
 	used, limits := max(l.lastUsed, l.used), l.config.sizes
@@ -189,7 +193,7 @@ func (l *appendLog) rotate() error {
 func (l *appendLog) retire() {
 	if l.active != nil {
 		l.active.extent = l.extent
-		l.retired, l.lastUsed = append(l.retired, l.active), l.used
+		l.retired, l.lastUsed = append(l.retired, l.active), max(l.used, l.lastUsed/2)
 		l.active, l.extent = nil, extent{}
 	}
 }
