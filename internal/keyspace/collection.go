@@ -154,7 +154,7 @@ func (k *Key) SetCollection(kind cell.Kind, c *cell.Cell, deadline int64) error 
 func (ks *Keyspace) expireParts(sh *store.Shard, hash uint64, e *store.Header, now int64) bool {
 	b := boxOf(e)
 	sh.Preserve(hash, e)
-	if rec, log := ks.lossRecorder(b.key); b.value.(cell.Expiring).Expire(rec, now) {
+	if rec, log := ks.lossRecorder(sh, b.key); b.value.(cell.Expiring).Expire(rec, now) {
 		if !b.value.Empty() { // or a log that ends before the key's deletion would leave it empty
 			log()
 		}

@@ -13,35 +13,6 @@ import (
 // shards. If that fails it is rolled back. So that the same holds for a command on one key, its first change makes it
 // a transaction of its own.
 
-// Encode appends the records that store an entry.
-func (*layout) Encode(buf []byte, e *store.Header) []byte {
-	r := record.Record{Op: record.String, Key: keyOf(e), Deadline: e.Deadline(), Kind: kindOf(e)}
-	switch {
-	case isInlineString(e):
-		r.Value = stringOf(e, r.Key)
-	case isBoxed(e):
-		r.Op = record.Large
-		// The shard is locked meanwhile, and append's small steps would take most of the time for a huge value.
-		buf = reserve(record.Append(buf, &r), int(boxOf(e).value.Size())+record.MaxEditOverhead)
-		for c := range boxOf(e).value.Dump {
-			buf = record.Append(reserve(buf, len(c.A)+len(c.B)+record.MaxEditOverhead), &record.Record{Op: record.Edit, Change: c})
-		}
-		return buf
-	default:
-		list := listOf(e, r.Key)
-		r.Op, r.Value = record.Packed, list.Bytes()
-	}
-	return record.Append(buf, &r)
-}
-
-// reserve makes room for n more bytes, by doubling at least. Unlike slices.Grow it does not write to fresh memory.
-func reserve(buf []byte, n int) []byte {
-	if n <= cap(buf)-len(buf) {
-		return buf
-	}
-	return append(make([]byte, 0, max(2*cap(buf), len(buf)+n)), buf...)
-}
-
 func (ks *Keyspace) journaled() bool { return ks.space.Journal() != nil }
 
 // undoable reports whether the key's changes are recorded, which it first arranges if there is a journal.
@@ -106,7 +77,7 @@ func (e *editor) redo(c change.Change) {
 		tx.redo(e.ks, record.Record{Op: record.Select, Key: e.key})
 		tx.selected = e
 	}
-	tx.records = record.Append(tx.records, &record.Record{Op: record.Edit, Change: c})
+	tx.records = record.AppendEdit(tx.records, &c)
 }
 
 // log appends the transaction's records to the journal.
@@ -135,7 +106,7 @@ func (ks *Keyspace) await(r receipt) error {
 }
 
 // lossRecorder returns the recorder for parts of key that expire, and the function that logs what it was told.
-func (ks *Keyspace) lossRecorder(key string) (*change.Recorder, func()) {
+func (ks *Keyspace) lossRecorder(sh *store.Shard, key string) (*change.Recorder, func()) {
 	if !ks.journaled() {
 		return nil, func() {}
 	}
@@ -144,5 +115,5 @@ func (ks *Keyspace) lossRecorder(key string) (*change.Recorder, func()) {
 		c.A, c.B = strings.Clone(c.A), strings.Clone(c.B)
 		records = append(records, record.Record{Op: record.Edit, Change: c})
 	}}
-	return rec, func() { ks.space.LogLoss(records...) }
+	return rec, func() { sh.LogLoss(records...) }
 }

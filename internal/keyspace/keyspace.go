@@ -184,7 +184,7 @@ func (l *layout) Tend(sh *store.Shard, hash uint64, e *store.Header, now int64) 
 func (l *layout) Lost(sh *store.Shard, e *store.Header, how store.EventType, reason string) {
 	tally(sh, e, -1)
 	if (*Keyspace)(l).journaled() {
-		l.space.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
+		sh.LogLoss(record.Record{Op: record.Delete, Key: keyOf(e)})
 	}
 	// A victim's full hash is not at hand, and is computed only for those who care.
 	if ks := (*Keyspace)(l); ks.family.observed.Load() {

@@ -111,11 +111,22 @@ func Append(buf []byte, r *Record) []byte {
 		buf = appendString(buf, r.Value)
 	}
 	if has&hasChange != 0 {
-		c := &r.Change
-		buf = appendString(appendString(append(buf, byte(c.Op)), c.A), c.B)
-		buf = binary.AppendVarint(binary.AppendVarint(buf, c.N), c.M)
+		buf = appendChange(buf, &r.Change)
 	}
 	return buf
+}
+
+// AppendSpace is Append for a Space, which begins every payload.
+func AppendSpace(buf []byte, label string) []byte {
+	return appendString(append(buf, byte(Space)), label)
+}
+
+// AppendEdit is Append for an Edit, which come by the thousand.
+func AppendEdit(buf []byte, c *change.Change) []byte { return appendChange(append(buf, byte(Edit)), c) }
+
+func appendChange(buf []byte, c *change.Change) []byte {
+	buf = appendString(appendString(append(buf, byte(c.Op)), c.A), c.B)
+	return binary.AppendVarint(binary.AppendVarint(buf, c.N), c.M)
 }
 
 func appendString(buf []byte, s string) []byte {

@@ -47,15 +47,47 @@ func (sp *Space) Journal() Journal { return sp.journal }
 func (sp *Space) Config() SpaceConfig { return sp.config }
 
 // BeginPayload starts a payload of the space's records.
-func (sp *Space) BeginPayload(buf []byte) []byte {
-	return record.Append(buf, &record.Record{Op: record.Space, Key: sp.config.Label})
+func (sp *Space) BeginPayload(buf []byte) []byte { return record.AppendSpace(buf, sp.config.Label) }
+
+// longPayload is the length from which a payload's buffer is not worth keeping, nor the payload worth adding to.
+const longPayload = 64 << 10
+
+// borrowBuffer returns an empty buffer, for returnBuffer.
+func (s *Store) borrowBuffer() *[]byte {
+	if buf, ok := s.payloads.Get().(*[]byte); ok {
+		return buf
+	}
+	return new([]byte)
 }
 
-// LogLoss appends the records of an expiry or an eviction.
-func (sp *Space) LogLoss(records ...record.Record) {
-	payload := sp.BeginPayload(make([]byte, 0, 64))
-	for i := range records {
-		payload = record.Append(payload, &records[i])
+func (s *Store) returnBuffer(buf *[]byte) {
+	if *buf = (*buf)[:0]; cap(*buf) <= longPayload {
+		s.payloads.Put(buf)
 	}
-	sp.journal.AppendLoss(payload)
+}
+
+// LogLoss appends the records of an expiry or an eviction, before the shard is unlocked.
+func (sh *Shard) LogLoss(records ...record.Record) {
+	s := sh.space.store
+	buf, inSweep := &s.background.swept, s.background.sweeping.Load() == sh
+	if !inSweep {
+		buf = s.borrowBuffer()
+		defer s.returnBuffer(buf)
+	}
+	if len(*buf) == 0 {
+		*buf = sh.space.BeginPayload(*buf)
+	}
+	for i := range records {
+		*buf = record.Append(*buf, &records[i])
+	}
+	if !inSweep || len(*buf) >= longPayload {
+		sh.flushLosses(buf)
+	}
+}
+
+func (sh *Shard) flushLosses(buf *[]byte) {
+	if len(*buf) > 0 {
+		sh.space.journal.AppendLoss(*buf)
+		*buf = (*buf)[:0]
+	}
 }

@@ -30,7 +30,7 @@ func (sh *Shard) Lock() error {
 
 // await locks a shard that somebody else has, unless that may be the caller.
 func (sh *Shard) await() bool {
-	if spin.Try(&sh.mu) {
+	if sh.spin() {
 		return true
 	}
 	if sh.space.store.InHolding() {

@@ -17,13 +17,33 @@ type capture struct {
 	cursor  uint64
 	cleared *table.Table[Header] // what the shard's table was before a Clear, or nil
 	skip    map[*Header]struct{} // entries ahead of the cursor that are newer than the cut, or already encoded
-	payload []byte
+	payload []byte               // what writers have encoded since the last step
+	copier  Copier               // the space's layout, or nil
+	aside   []*Header            // copies that have yet to be encoded
+}
+
+// A Copier is a Layout some of whose entries are much quicker to copy than to encode.
+type Copier interface {
+	// CopyAside returns a copy that can be encoded without the lock, or nil if it is better to encode the entry.
+	CopyAside(h *Header) *Header
+}
+
+// save appends an entry to payload, or else puts a copy aside.
+func (c *capture) save(payload []byte, h *Header) []byte {
+	if c.copier != nil {
+		if twin := c.copier.CopyAside(h); twin != nil {
+			c.aside = append(c.aside, twin)
+			return payload
+		}
+	}
+	return c.space.layout.Encode(payload, h)
 }
 
 // lock locks the capture's shard with take, following it if an Exchange comes first.
 func (c *capture) lock(take func(*Shard) error) (*Shard, error) {
 	for {
 		sh := c.shard.Load()
+		sh.space.store.background.saving.Store(sh)
 		if err := take(sh); err != nil || sh.capture == c {
 			return sh, err
 		}
@@ -60,7 +80,7 @@ func (sh *Shard) preserve(hash uint64, old, next *Header) {
 	if _, done := c.skip[old]; done {
 		delete(c.skip, old)
 	} else if old != nil {
-		c.payload = sh.space.layout.Encode(c.payload, old)
+		c.payload = c.save(c.payload, old)
 	}
 	if next != nil {
 		c.skip[next] = struct{}{}
@@ -76,31 +96,30 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 		for _, c := range captures {
 			c.abandon()
 		}
+		s.background.saving.Store(nil)
 	}()
 	var (
-		payload []byte
-		buf     []*Header
-		pace    pacer
+		w    walk
+		pace pacer
 	)
 	// Taking a step in each shard in turn keeps the locks mostly free, and what writers have encoded short.
 	for err == nil && len(captures) > 0 {
 		captures = slices.DeleteFunc(captures, func(c *capture) (done bool) {
 			if err == nil {
-				if payload, buf, done, err = c.step(payload, buf); len(payload) >= payloadSize && err == nil {
-					payload, err = payload[:0], emit(payload)
-				}
+				done, err = w.step(c)
+			}
+			if err == nil {
+				err = w.catchUp(c.space, emit)
 				pace.yield()
 			}
 			return done
 		})
 	}
-	if err == nil && len(payload) > 0 {
-		err = emit(payload)
+	if err == nil && len(w.payload) > 0 {
+		err = emit(w.payload)
 	}
 	return err
 }
-
-const payloadSize = 256 << 10
 
 func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error) {
 	var held []*Shard
@@ -139,6 +158,7 @@ func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error)
 	for _, sh := range held {
 		if sh.Len() > 0 {
 			sh.capture = &capture{space: sh.space, skip: map[*Header]struct{}{}}
+			sh.capture.copier, _ = sh.space.layout.(Copier)
 			sh.capture.shard.Store(sh)
 			captured = append(captured, sh.capture)
 		}
@@ -146,30 +166,58 @@ func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error)
 	return captured, nil
 }
 
-// step appends the shard's next entries to payload, and those that writers have encoded since the last step.
-func (c *capture) step(payload []byte, buf []*Header) (_ []byte, _ []*Header, done bool, err error) {
+// A walk is the snapshot's own side of the captures.
+type walk struct {
+	payload []byte
+	bucket  []*Header
+	aside   []*Header
+}
+
+// step takes a shard's next entries, and those that writers have saved since the last step.
+func (w *walk) step(c *capture) (done bool, err error) {
 	const entriesPerStep, bytesPerStep = 128, 64 << 10
 	sh, err := c.lock((*Shard).Lock)
 	if err != nil {
-		return payload, buf, false, err
+		return false, err
 	}
 	defer sh.Unlock()
 	entries := cmp.Or(c.cleared, &sh.table)
-	payload = append(c.space.BeginPayload(payload), c.payload...)
-	c.payload = nil
-	for seen, limit := 0, len(payload)+bytesPerStep; !done && seen < entriesPerStep && len(payload) < limit; seen += 1 + len(buf) {
-		buf, c.cursor = entries.Scan(c.cursor, buf[:0])
-		for _, h := range buf {
+	w.payload = append(c.space.BeginPayload(w.payload), c.payload...)
+	if c.payload = c.payload[:0]; cap(c.payload) > longPayload {
+		c.payload = nil
+	}
+	limit, inherited := len(w.payload)+bytesPerStep, len(c.aside)
+	for seen := 0; !done && seen < entriesPerStep && len(w.payload) < limit && len(c.aside) == inherited; seen += 1 + len(w.bucket) {
+		w.bucket, c.cursor = entries.Scan(c.cursor, w.bucket[:0])
+		for _, h := range w.bucket {
 			if _, skip := c.skip[h]; skip {
 				delete(c.skip, h)
 			} else {
-				payload = sh.space.layout.Encode(payload, h)
+				w.payload = c.save(w.payload, h)
 			}
 		}
 		done = c.cursor == 0
 	}
-	if done {
+	if w.aside, c.aside = c.aside, nil; done {
 		sh.capture = nil
 	}
-	return payload, buf, done, nil
+	return done, nil
+}
+
+// catchUp is the part of a step that needs no lock. It encodes what was put aside, and emits each payload that is full.
+func (w *walk) catchUp(sp *Space, emit func([]byte) error) error {
+	const payloadSize = 256 << 10
+	for {
+		if len(w.payload) >= payloadSize {
+			if err := emit(w.payload); err != nil {
+				return err
+			}
+			w.payload = w.payload[:0]
+		}
+		if len(w.aside) == 0 {
+			return nil
+		}
+		w.payload = sp.layout.Encode(sp.BeginPayload(w.payload), w.aside[0])
+		w.aside[0], w.aside = nil, w.aside[1:]
+	}
 }

@@ -86,6 +86,9 @@ type Store struct {
 	holders atomic.Int32 // calls of RunHolding under way
 
 	attached sync.Map // by the type of the value
+	payloads sync.Pool
+
+	background background
 
 	mu       sync.Mutex
 	closing  bool

@@ -6,6 +6,9 @@ func (s *Store) sweep() int64 {
 	if s.paused.Load() {
 		return Never
 	}
+	b := &s.background
+	b.sweepMu.Lock()
+	defer b.sweepMu.Unlock()
 	now := s.Now()
 	var (
 		buf  []*Header
@@ -17,7 +20,10 @@ func (s *Store) sweep() int64 {
 			for i := range sp.shards {
 				sh := &sp.shards[i]
 				if sh.due.Load() <= now && sh.lockUnlessHeld() {
+					b.sweeping.Store(sh)
 					buf = sh.sweepBatch(now, buf)
+					sh.flushLosses(&b.swept)
+					b.sweeping.Store(nil)
 					more = more || sh.due.Load() <= now
 					if sh.Unlock(); more {
 						pace.yield()
@@ -27,6 +33,7 @@ func (s *Store) sweep() int64 {
 			}
 		}
 		if !more {
+			b.swept = nil
 			return next
 		}
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -48,7 +47,6 @@ type Table[K comparable, V any] struct {
 	sample    func(K)
 	Listeners Listeners[K]
 	codec     *codec.Codec[K, V] // nil unless the table is stored
-	payloads  sync.Pool
 }
 
 // NewTable opens a typed namespace.
@@ -97,9 +95,9 @@ func (typedLayout[K, V]) Encode(payload []byte, h *Header) []byte {
 
 func (typedLayout[K, V]) Tend(*Shard, uint64, *Header, int64) {} // never called: entries are due at their deadlines
 
-func (l typedLayout[K, V]) Lost(_ *Shard, h *Header, how EventType, reason string) {
+func (l typedLayout[K, V]) Lost(sh *Shard, h *Header, how EventType, reason string) {
 	if l.t.space.journal != nil {
-		l.t.space.LogLoss(recordOf(record.Delete, entryOf[K, V](h), Never))
+		sh.LogLoss(recordOf(record.Delete, entryOf[K, V](h), Never))
 	}
 	l.t.emit(how, entryOf[K, V](h), reason)
 }

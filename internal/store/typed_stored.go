@@ -55,21 +55,14 @@ func (r receipt) await(err error) error {
 
 // log appends a change that is about to be made, if there is a journal. If it fails, the change must not be made.
 func (t *Table[K, V]) log(op record.Op, e *Entry[K, V], deadline int64) (receipt, error) {
-	const maxPooled = 64 << 10
 	journal := t.space.journal
 	if journal == nil {
 		return receipt{}, nil
 	}
-	buf, ok := t.payloads.Get().(*[]byte)
-	if !ok {
-		buf = new([]byte)
-	}
-	r := recordOf(op, e, deadline)
-	*buf = record.Append(t.space.BeginPayload((*buf)[:0]), &r)
+	buf, r := t.space.store.borrowBuffer(), recordOf(op, e, deadline)
+	*buf = record.Append(t.space.BeginPayload(*buf), &r)
 	ticket, err := journal.Append(*buf)
-	if cap(*buf) <= maxPooled {
-		t.payloads.Put(buf)
-	}
+	t.space.store.returnBuffer(buf)
 	return receipt{journal, ticket}, err
 }
 
