@@ -21,6 +21,6 @@ func TestShardsKeepReadersOffTheLocksCacheLine(t *testing.T) {
 		sh := &shards[i]
 		assert.Equal(t, line(unsafe.Pointer(&sh.seq)), line(unsafe.Pointer(&sh.table)))
 		assert.Equal(t, line(unsafe.Pointer(&sh.seq))+1, line(unsafe.Pointer(&sh.mu)))
-		assert.Equal(t, line(unsafe.Pointer(&sh.mu)), line(unsafe.Pointer(&sh.evictions)))
+		assert.Equal(t, line(unsafe.Pointer(&sh.mu)), line(unsafe.Pointer(&sh.entries.Bytes)))
 	}
 }
