@@ -30,7 +30,7 @@ type family struct {
 	listeners store.Listeners[Place]
 	dice      atomic.Pointer[dict.Dice]
 	notified  store.Listeners[Place]
-	observed  atomic.Bool // anybody has ever listened, watched or waited; until then a change is told to nobody
+	observed  atomic.Bool          // anybody has ever listened, watched or waited; until then a change is told to nobody
 	hot       *hot.Sketch[hotName] // nil unless these are the databases
 }
 

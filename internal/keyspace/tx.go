@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/ordered"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -223,7 +224,7 @@ func (tx *Tx) lastWritten(buf []*store.Header) []*store.Header {
 func (tx *Tx) recycle() error {
 	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
 	ks, ready, owed := tx.ks, tx.ready, tx.receipt
-	tx.generation.Add(1)
+	ordered.Store64(&tx.generation, tx.generation.Load()+1)
 	tx.forget(0)
 	tx.committed, tx.limited, tx.held, tx.receipt = false, false, shardSet{}, receipt{}
 	tx.names, tx.notices = truncate(tx.names, 0), truncate(tx.notices, 0)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/ordered"
 	"github.com/seawall/seawall/internal/spin"
 )
 
@@ -77,10 +78,10 @@ func (sh *Shard) HoldAsFirst() error {
 }
 
 // Upgrade turns Lock into Hold.
-func (sh *Shard) Upgrade() { sh.seq.Add(1) }
+func (sh *Shard) Upgrade() { ordered.Store64(&sh.seq, sh.seq.Load()+1) }
 
 // Downgrade turns Hold into Lock.
-func (sh *Shard) Downgrade() { sh.seq.Add(1) }
+func (sh *Shard) Downgrade() { ordered.Store64(&sh.seq, sh.seq.Load()+1) }
 
 // Unhold ends Hold. After the last one, call Space.MakeRoom.
 func (sh *Shard) Unhold() {

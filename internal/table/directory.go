@@ -12,8 +12,8 @@ import (
 // without loading the segment.
 type directory struct {
 	slots       []slot // a power of two
-	shift       uint8     // brings the directory bits that are in use to the bottom
-	bucketShift uint8     // likewise the bucket bits
+	shift       uint8  // brings the directory bits that are in use to the bottom
+	bucketShift uint8  // likewise the bucket bits
 	sole        [1]slot
 }
 

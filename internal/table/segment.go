@@ -7,6 +7,7 @@ import (
 
 	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/ordered"
 )
 
 const (
@@ -95,12 +96,12 @@ func (s *segment) insert(hash uint64, e *entry, due int64) int64 {
 		tags := b.tags.Load()
 		if free := ^tags & highBits; free != 0 {
 			slot := bits.TrailingZeros64(free) / 8
-			b.tags.Store(tags | tag(hash)<<(8*slot))
-			b.slots[slot].Store(e)
+			ordered.Store64(&b.tags, tags|tag(hash)<<(8*slot))
+			ordered.StorePointer(&b.slots[slot], e)
 			return s.note(i, due)
 		}
 		if tags < passedMax {
-			b.tags.Store(tags + passedOne)
+			ordered.Store64(&b.tags, tags+passedOne)
 		}
 	}
 }
@@ -128,17 +129,17 @@ func (s *segment) locate(hash uint64, e *entry) (bucket, slot int) {
 
 func (s *segment) replace(hash uint64, old, e *entry) {
 	i, slot := s.locate(hash, old)
-	s.buckets[i].slots[slot].Store(e)
+	ordered.StorePointer(&s.buckets[i].slots[slot], e)
 }
 
 func (s *segment) remove(hash uint64, e *entry) {
 	at, slot := s.locate(hash, e)
 	b := &s.buckets[at]
-	b.slots[slot].Store(nil)
-	b.tags.Store(b.tags.Load() &^ (0xff << (8 * slot)))
+	ordered.StorePointer(&b.slots[slot], nil)
+	ordered.Store64(&b.tags, b.tags.Load()&^(0xff<<(8*slot)))
 	for i := s.home(hash); i != at; i = s.next(i) {
 		if tags := s.buckets[i].tags.Load(); tags < passedMax {
-			s.buckets[i].tags.Store(tags - passedOne)
+			ordered.Store64(&s.buckets[i].tags, tags-passedOne)
 		}
 	}
 	s.len--
