@@ -26,9 +26,6 @@ const (
 // along every arithmetic progression, so no periodic pattern of use is favoured or missed.
 func Sampled(n int64) bool { return uint64(n*n)*0x9e3779b97f4a7c15 < (1<<64)/period }
 
-// Drawn is Sampled for a use that has no number, given a random one instead. It looks only at the high bits.
-func Drawn(random uint32) bool { return random < (1<<32)/period }
-
 // Sketch keeps the keys with the most samples lately. It is safe for concurrent use. Times are Unix milliseconds.
 //
 // Each bucket is a Space-Saving summary: a new key takes the lightest slot and its weight, so a key with over an eighth

@@ -57,6 +57,11 @@ func isBoxed(e *store.Header) bool { return shapeOf(e) >= boxedShape }
 // isInlineString needs the lock, under which no string is busy.
 func isInlineString(e *store.Header) bool { return shapeOf(e)&formMask <= final }
 
+// alike reports whether two entries, which may be nil, are inline strings of the same lengths. Of one key, they have one size.
+func alike(a, b *store.Header) bool {
+	return a != nil && b != nil && shapeOf(a)|final == shapeOf(b)|final && isInlineString(a)
+}
+
 // finalize reports whether e is an inline string that will never change. It needs no lock.
 func finalize(e *store.Header) bool {
 	shape := shapeOf(e)

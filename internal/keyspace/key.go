@@ -16,7 +16,7 @@ const (
 	Read                // counts as a use, and as a hit or a miss
 	Write               // counts as a use
 
-	located // for Set, which has located the key and counts the use itself
+	replacing // for Set, which has located the key, and counts as a use of its new entry
 )
 
 // Key is one key, locked, for the length of a command. A method that fails changes nothing. Outside a transaction,
@@ -42,7 +42,7 @@ type Key struct {
 // Open locks a key, given a zero Key. If it succeeds, the caller must Close it. Only inside Handle.Atomically can
 // several be open at once, and one that is being changed must not be open twice.
 func (k *Key) Open(h Handle, name string, access Access) (err error) {
-	if access != located {
+	if access != replacing {
 		k.locate(h, name, h.ks.hash(name))
 	}
 	switch {
@@ -67,8 +67,6 @@ func (k *Key) Open(h Handle, name string, access Access) (err error) {
 
 	var count int64
 	switch space := k.ks.space; {
-	case access == located:
-		return nil
 	case access != Read:
 		count = k.shard.CountUse()
 	case e != nil:
@@ -77,7 +75,7 @@ func (k *Key) Open(h Handle, name string, access Access) (err error) {
 		count = space.Misses.Inc()
 		k.Remark("keymiss")
 	}
-	if e != nil && access != Peek {
+	if e != nil && (access == Read || access == Write) {
 		k.ks.space.Touch(e)
 	}
 	if hot.Sampled(count) {
@@ -225,7 +223,7 @@ func (k *Key) entryFor(name string, large func(cell.Large) cell.Large) *store.He
 
 // admit decides whether the key may take size bytes in all.
 func (k *Key) admit(size, deadline int64) error {
-	if oldSize := sizeOf(k.entry); k.ks.store.Limited() && size > oldSize {
+	if oldSize := sizeOf(k.entry); k.ks.limited && size > oldSize {
 		return k.shard.Admit(k.entry, oldSize, size, k.ks.space.Covers(deadline) && !k.ks.pinned(k.name))
 	}
 	return nil
@@ -233,8 +231,10 @@ func (k *Key) admit(size, deadline int64) error {
 
 // put stores a new entry, if there is room for it.
 func (k *Key) put(e *store.Header) error {
-	if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
-		return err
+	if k.ks.limited && !alike(k.entry, e) {
+		if err := k.admit(sizeOf(e), e.Deadline()); err != nil {
+			return err
+		}
 	}
 	k.swap(e)
 	return nil
@@ -258,6 +258,11 @@ func (k *Key) replace(e *store.Header) {
 }
 
 func exchange(sh *store.Shard, hash uint64, old, e *store.Header) {
+	if alike(old, e) {
+		size := sizeOf(e)
+		sh.Replace(hash, old, e, size, size)
+		return
+	}
 	if old != nil && !isInlineString(old) || e != nil && !isInlineString(e) {
 		tally(sh, old, -1)
 		tally(sh, e, 1)

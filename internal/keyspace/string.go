@@ -1,13 +1,11 @@
 package keyspace
 
 import (
-	"math/rand/v2"
 	"strings"
 
 	"github.com/seawall/seawall/internal/blob"
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -102,58 +100,6 @@ func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
 		spare = k.blob()
 	}
 	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, spare, fill) })
-}
-
-// Set is Key.SetString as a whole command. It does what it can before it locks, while the memory that it needs is being
-// fetched. ttl is in milliseconds, and 0 is none.
-func (h Handle) Set(key, value string, ttl int64) (err error) {
-	var (
-		k Key
-		e *store.Header
-	)
-	k.locate(h, key, h.ks.hash(key))
-	k.shard.Prefetch(k.hash)
-	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !isDraftFor(k.shard.First(k.hash), key, len(value))) {
-		e = newInline(key, value, store.Never)
-		k.shard.PrefetchEntry(k.hash)
-	}
-	draw := rand.Uint32()
-	if hot.Drawn(draw) {
-		h.ks.sample(k.hash, key)
-	}
-	if ttl != 0 && h.tx == nil {
-		k.Now()
-	}
-	if err := k.Open(h, key, located); err != nil {
-		return err
-	}
-	defer k.Close(&err)
-	deadline := store.Never
-	if ttl != 0 {
-		deadline = k.Now() + ttl
-	}
-
-	// Now and then, see whether strings are being overwritten unread. Otherwise take it that what was read will be
-	// read again, and spare that reader its write.
-	if draw%16 == 0 {
-		if unread := isDraftFor(k.entry, key, len(value)); unread != h.ks.unread.Load() {
-			h.ks.unread.Store(unread)
-		}
-	} else if e != nil && k.entry != nil && shapeOf(k.entry)&formMask == final {
-		e.Shape |= final
-	}
-	if e == nil {
-		err = k.SetString(value, deadline)
-	} else {
-		e.InitDeadline(deadline)
-		err = k.put(e)
-	}
-	if err == nil {
-		if k.Notify("set"); ttl != 0 {
-			k.Remark("expire")
-		}
-	}
-	return err
 }
 
 // putBlob stores a blob of n bytes, which it builds only once there is room for it.

@@ -7,3 +7,8 @@ import "unsafe"
 //
 //go:noescape
 func Write(p unsafe.Pointer)
+
+// Span is Write for the first and the last of n bytes at p, which need not all be in p's object.
+//
+//go:noescape
+func Span(p unsafe.Pointer, n int)

@@ -7,3 +7,6 @@ import "unsafe"
 
 // Write does nothing on this architecture.
 func Write(unsafe.Pointer) {}
+
+// Span does nothing on this architecture.
+func Span(unsafe.Pointer, int) {}

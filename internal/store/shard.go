@@ -64,9 +64,12 @@ func (sh *Shard) Find(hash uint64, match func(*Header) bool) *Header {
 // Prefetch starts fetching the lock and the bucket that a write will need. Another processor may have them, and
 // waiting for one after the other is most of a write's cost.
 func (sh *Shard) Prefetch(hash uint64) {
-	prefetch.Write(unsafe.Pointer(&sh.mu))
+	sh.PrefetchLock()
 	sh.table.Prefetch(hash)
 }
+
+// PrefetchLock is Prefetch for a write that leaves the bucket as it is.
+func (sh *Shard) PrefetchLock() { prefetch.Write(unsafe.Pointer(&sh.mu)) }
 
 // PrefetchEntry follows Prefetch, some work later, with the entry to be replaced or else what an insert changes.
 func (sh *Shard) PrefetchEntry(hash uint64) {
@@ -111,7 +114,9 @@ func (sh *Shard) Replace(hash uint64, old, h *Header, oldSize, size int64) {
 	sh.space.Touch(h)
 	sh.table.Replace(hash, old, h)
 	sh.Resize(h, size-oldSize)
-	sh.retime(hash, h, old.Deadline(), size)
+	if was := old.Deadline(); was != h.Deadline() {
+		sh.retime(hash, h, was, size)
+	}
 }
 
 // SetDeadline changes when a stored entry expires.
@@ -148,6 +153,9 @@ func (sh *Shard) CountUse() int64 {
 	sh.uses++
 	return int64(sh.uses)
 }
+
+// Uses returns the number that CountUse returned last.
+func (sh *Shard) Uses() int64 { return int64(sh.uses) }
 
 // CountChange adds one to [Stats.Changes].
 func (sh *Shard) CountChange() { sh.changes++ }
