@@ -95,6 +95,7 @@ func (untimed) Due(*block) int64     { return due.Never }
 type Dict struct {
 	table  table.Table[block]
 	blocks int64 // their bytes
+	shared bool  // see Share
 }
 
 // New returns an empty Dict.
@@ -103,6 +104,9 @@ func New() *Dict {
 	d.table.Init(untimed{})
 	return d
 }
+
+// Presize readies a new Dict for n names.
+func (d *Dict) Presize(n int) { d.table.Presize(n) }
 
 // Len returns the number of names.
 func (d *Dict) Len() int { return d.table.Len() }
@@ -179,7 +183,12 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 
 // All yields every name and value. The Dict must not change meanwhile.
 func (d *Dict) All(yield func(name, value string) bool) {
-	// Blocks are seldom in the processor's cache. Fetching some ahead overlaps the waits.
+	const cachedBytes = 64 << 10
+	if d.blocks <= cachedBytes {
+		d.table.All(func(b *block) bool { return yield(b.lend().pair()) })
+		return
+	}
+	// So many blocks are seldom in the processor's cache. Fetching some ahead overlaps the waits.
 	var ahead [16]*block
 	n := 0
 	for b := range d.table.All {

@@ -32,6 +32,20 @@ type Hash struct{ cell *cell.Cell }
 // Of returns the hash in c.
 func Of(c *cell.Cell) Hash { return Hash{c} }
 
+// Fill makes an empty cell hold fields and values, given by turns. No field may come twice.
+func Fill(c *cell.Cell, pairs []string) {
+	if len(pairs) <= 2*MaxPacked && c.Packed.Fits(pairs...) {
+		c.Packed.Splice(0, 0, pairs...)
+		return
+	}
+	l := newLarge()
+	l.fields.Presize(len(pairs) / 2)
+	for i := 0; i < len(pairs); i += 2 {
+		l.fields.Put(pairs[i], pairs[i+1])
+	}
+	c.Large = l
+}
+
 func (h Hash) large() *large {
 	l, _ := h.cell.Large.(*large)
 	return l

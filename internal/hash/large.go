@@ -18,13 +18,14 @@ const (
 
 // large keeps deadlines in a table of their own, so that a field without one pays nothing. Every name there is a field.
 type large struct {
-	fields    *dict.Dict
+	fields    *dict.Dict // may be shared with copies of the hash
 	deadlines dict.Deadlines
 }
 
 func newLarge() *large { return &large{fields: dict.New()} }
 
 func (l *large) put(rec *change.Recorder, field, value string, deadline int64) (added bool) {
+	l.fields = l.fields.Own()
 	was := l.deadlines.Put(field, deadline)
 	if rec == nil {
 		return l.fields.Put(field, value)
@@ -41,6 +42,7 @@ func (l *large) put(rec *change.Recorder, field, value string, deadline int64) (
 }
 
 func (l *large) delete(rec *change.Recorder, field string) bool {
+	l.fields = l.fields.Own()
 	old, found := l.fields.Delete(field)
 	if !found {
 		return false
@@ -85,6 +87,11 @@ func (*large) Blank() cell.Large { return Blank() }
 
 // Blank returns an empty large form, to apply changes to.
 func Blank() cell.Large { return newLarge() }
+
+// Clone implements cell.Cloner.
+func (l *large) Clone() cell.Large {
+	return &large{fields: l.fields.Share(), deadlines: l.deadlines.Clone()}
+}
 
 // Dump implements cell.Large.
 func (l *large) Dump(yield func(change.Change) bool) {

@@ -23,11 +23,12 @@ const (
 // A chunk is a run of elements. A short one costs a byte beyond its own, and the n-th is found by adding up bytes that
 // lie side by side. A long one never changes or moves, so it is given out without a copy.
 type chunk struct {
-	sizes window[byte]   // of each element
-	data  window[byte]   // the short elements, end to end
-	long  window[string] // the others
-	held  int64          // the heap that those take
-	start int            // the position of the first element; see large.first
+	sizes  window[byte]   // of each element
+	data   window[byte]   // the short elements, end to end
+	long   window[string] // the others
+	held   int64          // the heap that those take
+	start  int            // the position of the first element; see large.first
+	shared bool           // another list may be reading the buffers of sizes and data
 }
 
 // A cursor is a place between two elements of a chunk: how much of each window lies before it.
@@ -91,16 +92,30 @@ func (c *chunk) next(at *cursor) string {
 	return view(c.data.items()[at.data-size : at.data])
 }
 
-// previous returns a view of the element before at, and moves past it.
-func (c *chunk) previous(at *cursor) string {
-	at.sizes--
-	size := int(c.sizes.items()[at.sizes])
-	if size == longMark {
-		at.long--
-		return c.long.items()[at.long]
+// walk yields views of the elements, beginning at an end, with their indexes counted from base. It reports whether
+// yield wants more.
+func (c *chunk) walk(from End, base int, yield func(int, string) bool) bool {
+	sizes, data, long := c.sizes.items(), view(c.data.items()), c.long.items()
+	for n := range sizes {
+		if from == Right {
+			n = len(sizes) - 1 - n
+		}
+		var s string
+		switch size := int(sizes[n]); {
+		case size < longMark && from == Left:
+			s, data = data[:size], data[size:]
+		case size < longMark:
+			data, s = data[:len(data)-size], data[len(data)-size:]
+		case from == Left:
+			s, long = long[0], long[1:]
+		default:
+			long, s = long[:len(long)-1], long[len(long)-1]
+		}
+		if !yield(base+n, s) {
+			return false
+		}
 	}
-	at.data -= size
-	return view(c.data.items()[at.data : at.data+size])
+	return true
 }
 
 func view(b []byte) string {
@@ -128,14 +143,18 @@ func own(s string) string {
 
 // hasRoom reports whether s can be pushed without moving anything.
 func (c *chunk) hasRoom(end End, s string) bool {
-	if len(s) >= longMark {
-		return c.sizes.room(end) > 0 && c.long.room(end) > 0
+	switch {
+	case c.shared || c.sizes.room(end) == 0:
+		return false
+	case len(s) >= longMark:
+		return c.long.room(end) > 0
 	}
-	return c.sizes.room(end) > 0 && c.data.room(end) >= len(s)
+	return c.data.room(end) >= len(s)
 }
 
 // reserve makes room for s, and if it has to allocate, for about spare bytes of elements like it.
 func (c *chunk) reserve(end End, both bool, s string, spare int) {
+	c.unshare()
 	count := spare / max(len(s), maxBytes/maxCount)
 	if len(s) >= longMark {
 		c.long.reserve(growth{end, both, maxLong}, 1, count)
@@ -170,6 +189,7 @@ func (c *chunk) pop(end End) string {
 
 // splice replaces n elements at i, which is none or one, with at most one owned string.
 func (c *chunk) splice(i, n int, with ...string) {
+	c.unshare()
 	at, old := c.seek(i), c.extent(c.sizes.items()[i:i+n])
 	if old.long > 0 {
 		c.held -= int64(heap.Round(len(c.long.items()[at.long])))
@@ -193,6 +213,7 @@ func (c *chunk) splice(i, n int, with ...string) {
 
 // take appends the elements of src between two places.
 func (c *chunk) take(src *chunk, from, to cursor) {
+	c.unshare()
 	copy(c.sizes.splice(c.len(), 0, to.sizes-from.sizes), src.sizes.items()[from.sizes:])
 	copy(c.data.splice(c.data.len(), 0, to.data-from.data), src.data.items()[from.data:])
 	copy(c.long.splice(c.long.len(), 0, to.long-from.long), src.long.items()[from.long:])

@@ -1,17 +1,30 @@
 package list
 
-import "github.com/seawall/seawall/internal/cell"
+import (
+	"slices"
 
-// Clone implements cell.Cloner. The copy has no spare room, and shares the long elements, which never change.
+	"github.com/seawall/seawall/internal/cell"
+)
+
+// Clone implements cell.Cloner. The two lists share each chunk's bytes until they write to it, and both are charged for
+// them in full, since either may outlive the other.
 func (l *large) Clone() cell.Large {
-	clone := &large{chunks: l.chunks.clone(), first: l.first, count: l.count}
-	for i := range clone.chunks.buf {
+	chunks := l.chunks.items()
+	clone := &large{chunks: window[chunk]{buf: slices.Clone(chunks)}, first: l.first, count: l.count}
+	for i := range chunks {
 		c := &clone.chunks.buf[i]
-		c.sizes, c.data, c.long = c.sizes.clone(), c.data.clone(), c.long.clone()
+		c.shared, chunks[i].shared = true, true
+		c.long = window[string]{buf: append([]string(nil), c.long.items()...)} // a pop clears its slot
 		clone.bytes += c.size()
 	}
 	return clone
 }
 
-// clone appends to nil, where slices.Clone would keep the buffer of an empty window alive.
-func (w *window[T]) clone() window[T] { return window[T]{buf: append([]T(nil), w.items()...)} }
+// unshare must come before any write to sizes or data. It leaves the chunk's size and room as they were.
+func (c *chunk) unshare() {
+	if c.shared {
+		c.sizes.buf = append(make([]byte, 0, cap(c.sizes.buf)), c.sizes.buf...)
+		c.data.buf = append(make([]byte, 0, cap(c.data.buf)), c.data.buf...)
+		c.shared = false
+	}
+}

@@ -58,20 +58,8 @@ func (l *large) walk(from End, yield func(int, string) bool) {
 		if from == Right {
 			n = len(chunks) - 1 - n
 		}
-		c := &chunks[n]
-		base := c.start - l.first
-		if from == Left {
-			for at := (cursor{}); at.sizes < c.len(); {
-				if s := c.next(&at); !yield(base+at.sizes-1, s) {
-					return
-				}
-			}
-			continue
-		}
-		for at := c.end(); at.sizes > 0; {
-			if s := c.previous(&at); !yield(base+at.sizes, s) {
-				return
-			}
+		if c := &chunks[n]; !c.walk(from, c.start-l.first, yield) {
+			return
 		}
 	}
 }

@@ -22,6 +22,9 @@ import (
 
 const maxPacked = 128
 
+// Overhead is about how many bytes an element takes beyond its own.
+const Overhead = 2
+
 // End is one end of a list.
 type End bool
 
