@@ -10,19 +10,19 @@ const tailBits = 64 - indexBits
 
 // observe returns the register that an element falls in, and the rank that it gives it.
 func observe(element string) (index int, rank uint8) {
-	h := murmur(element)
+	h := murmur([]byte(element))
 	return int(h % registers), uint8(bits.TrailingZeros64(h>>indexBits|1<<tailBits) + 1)
 }
 
 // murmur is Austin Appleby's MurmurHash64A, with Redis's seed.
-func murmur(s string) uint64 {
+func murmur(s []byte) uint64 {
 	const seed, m, r = 0xadc83b19, 0xc6a4a7935bd1e995, 47
 	h := seed ^ uint64(len(s))*m
 	for ; len(s) >= 8; s = s[8:] {
 		k := word(s, 0) * m
 		h = (h ^ (k^k>>r)*m) * m
 	}
-	if s != "" {
+	if len(s) > 0 {
 		for i := range len(s) {
 			h ^= uint64(s[i]) << (8 * i & 63)
 		}

@@ -39,11 +39,8 @@ const (
 // Empty is a HyperLogLog that has seen nothing.
 const Empty = "HYLL\x01\x00\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00" + "\x7f\xff"
 
-// text is a HyperLogLog that is stored, or a copy that is being edited.
-type text interface{ string | []byte }
-
-// word returns the eight bytes of s from i on. The conversion compiles to a load.
-func word[T text](s T, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
+// word returns the eight bytes of b from i on. Functions that only read take a string as []byte, which costs no copy.
+func word(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]) }
 
 // Check returns ErrNotHLL unless s has the header of a HyperLogLog, and the length that goes with it.
 func Check(s string) error {
@@ -74,10 +71,10 @@ func Stale(s string) Patch {
 // AddDense returns the patch that adds an element to a dense string. Stale must go with it.
 func AddDense(s, element string) Patch {
 	index, rank := observe(element)
-	return raiseDense(s, index, rank)
+	return raiseDense([]byte(s), index, rank)
 }
 
-func raiseDense[T text](s T, index int, rank uint8) Patch {
+func raiseDense(s []byte, index int, rank uint8) Patch {
 	bit := headerSize*8 + index*rankBits
 	at := min(bit/8, denseSize-2)
 	pair, shift := uint64(s[at])|uint64(s[at+1])<<8, (bit-at*8)&15
@@ -93,13 +90,13 @@ func AddSparse(s string, elements []string) (b []byte, err error) {
 	for _, element := range elements {
 		index, rank := observe(element)
 		if b == nil {
-			if r, ok := locate(s, index); ok && r.rank >= rank {
+			if r, _, ok := locate([]byte(s), start(), index); ok && r.rank >= rank {
 				continue
 			}
 			b = append(make([]byte, 0, len(s)+maxSplit), s...)
 			b[staleAt] |= staleBit
 		}
-		if b, err = raise(b, index, rank); err != nil {
+		if b, err = raise(b, start(), index, rank); err != nil {
 			return nil, err
 		}
 	}
@@ -107,9 +104,9 @@ func AddSparse(s string, elements []string) (b []byte, err error) {
 }
 
 // raise makes a register at least rank, in either form.
-func raise(b []byte, index int, rank uint8) ([]byte, error) {
+func raise(b []byte, from place, index int, rank uint8) ([]byte, error) {
 	if b[formAt] == sparse {
-		raised, err := raiseSparse(b, index, rank)
+		raised, err := raiseSparse(b, from, index, rank)
 		if raised != nil || err != nil {
 			return raised, err
 		}
@@ -128,12 +125,12 @@ func raise(b []byte, index int, rank uint8) ([]byte, error) {
 // Count returns the estimated number of distinct elements, and the patch that caches it.
 func Count(s string) (int64, Patch, error) {
 	if s[staleAt]&staleBit == 0 {
-		return int64(word(s, countAt)), Patch{}, nil
+		return int64(word([]byte(s), countAt)), Patch{}, nil
 	}
 	var h histogram
 	if IsDense(s) {
-		for i := 0; i < registers; i += 8 {
-			h.add(unpack(s, i))
+		for i, b := 0, []byte(s); i < registers; i += 8 {
+			h.add(unpack(b, i))
 		}
 	} else if err := eachRun(s, func(r run) { h[0][r.rank] += int32(r.n) }); err != nil {
 		return 0, Patch{}, err

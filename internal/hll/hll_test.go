@@ -1,6 +1,7 @@
 package hll
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -25,12 +26,12 @@ func TestBothFormsHoldTheHighestRanks(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, spread := range []int{40, 700, registers} {
 		want := Union{anyDense: true}
-		b, start := []byte(Empty), r.IntN(2)*(registers-spread)
+		b, least := []byte(Empty), r.IntN(2)*(registers-spread)
 		for i := range 4000 {
-			index, rank := start+r.IntN(spread), uint8(1+r.IntN(3)+r.IntN(1000)/999*(i/100+8))
+			index, rank := least+r.IntN(spread), uint8(1+r.IntN(3)+r.IntN(1000)/999*(i/100+8))
 			want.ranks[index] = max(want.ranks[index], rank)
 			var err error
-			b, err = raise(b, index, rank)
+			b, err = raise(b, start(), index, rank)
 			require.NoError(t, err)
 			if i%50 == 0 {
 				var got Union
@@ -65,9 +66,56 @@ func TestAUnionOfSparseStringsCountsEachRegisterOnce(t *testing.T) {
 	}
 }
 
+// scattered returns a sparse string with n registers raised among the first so many.
+func scattered(t *testing.T, r *rand.Rand, n, spread int) string {
+	t.Helper()
+	b := []byte(Empty)
+	for range n {
+		var err error
+		b, err = raise(b, start(), r.IntN(spread), uint8(1+r.IntN(2)))
+		require.NoError(t, err)
+	}
+	return string(b)
+}
+
+func TestEveryRegisterIsFoundInItsRun(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for _, n := range []int{5, 60, 150, 300, 1200} {
+		s, previous := scattered(t, r, n, registers), headerSize
+		require.NoError(t, eachRun(s, func(want run) {
+			for _, index := range []int{want.first, want.first + want.n - 1} {
+				got, before, ok := locate([]byte(s), start(), index)
+				require.True(t, ok && got == want && before == previous, "register %d of %d: %+v after %d", index, n, got, before)
+			}
+			previous = want.at
+		}))
+	}
+}
+
+func TestAMergeGivesTheBytesOfRaisingEachRegister(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 10 {
+		for _, size := range [][2]int{{3, registers}, {30, 60}, {200, 500}, {300, registers}, {1100, registers}} {
+			var u Union
+			s := scattered(t, r, r.IntN(size[0]), size[1])
+			require.NoError(t, errors.Join(u.Add(s), u.Add(scattered(t, r, size[0], size[1]))))
+			want := []byte(s)
+			for index, rank := range &u.ranks {
+				if rank > 0 {
+					want, _ = raise(want, start(), index, rank)
+				}
+			}
+			want[staleAt] |= staleBit
+			got, err := u.Onto(s)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		}
+	}
+}
+
 func TestARankTooHighForARunMakesItDense(t *testing.T) {
 	for rank, want := range map[uint8]bool{maxRunRank: false, maxRunRank + 1: true} {
-		b, err := raise([]byte(Empty), registers-1, rank)
+		b, err := raise([]byte(Empty), start(), registers-1, rank)
 		require.NoError(t, err)
 		assert.Equal(t, want, IsDense(string(b)))
 		assert.EqualValues(t, 1, count(t, b))

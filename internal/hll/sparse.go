@@ -16,6 +16,7 @@ const (
 	maxRunLen     = 4    // of registers that are not zero
 	maxSplit      = 5    // bytes that a run can become when one of its registers is raised
 	maxSparseSize = 3000 // Redis's default hll-sparse-max-bytes
+	crowdedSize   = 1400 // above it, few runs have two bytes
 	mergeReach    = 5    // steps that Redis takes after an edit, in search of runs to join
 )
 
@@ -27,7 +28,7 @@ type run struct {
 }
 
 // decode returns the run at an offset in s. One that is cut short ends past the end of s.
-func decode[T text](s T, at int) (size, n int, rank uint8) {
+func decode(s []byte, at int) (size, n int, rank uint8) {
 	switch op := s[at]; {
 	case op >= valueTag:
 		return 1, int(op&3) + 1, op>>2&31 + 1
@@ -52,9 +53,9 @@ func appendRun(b []byte, n int, rank uint8) []byte {
 
 // eachRun calls fn with the runs of s while they are within the registers, and fails unless they cover exactly those.
 func eachRun(s string, fn func(run)) error {
-	r := run{at: headerSize}
+	r, b := run{at: headerSize}, []byte(s)
 	for ; r.at < len(s); r.at, r.first = r.at+r.size, r.first+r.n {
-		if r.size, r.n, r.rank = decode(s, r.at); r.first+r.n > registers {
+		if r.size, r.n, r.rank = decode(b, r.at); r.first+r.n > registers {
 			return errs.ErrCorruptHLL
 		}
 		fn(r)
@@ -65,11 +66,11 @@ func eachRun(s string, fn func(run)) error {
 	return nil
 }
 
-// A place is a run, and the offset of the one before it, or its own if it is the first.
-type place struct {
-	run
-	previous int
-}
+// A place is the start of a run: its offset, its first register, and the offset of the run before it, or its own if it
+// is the first.
+type place struct{ at, first, previous int }
+
+func start() place { return place{at: headerSize, previous: headerSize} }
 
 // lengths turns each run of one byte in a word into its length less one. A longZeroTag stays, and no other is left.
 func lengths(w uint64) uint64 {
@@ -77,13 +78,21 @@ func lengths(w uint64) uint64 {
 	return w&^(values-values>>5) ^ values
 }
 
-// locate finds the run that has a register.
-func locate[T text](s T, index int) (place, bool) {
+// longRuns returns the low bit of each byte that begins a run of two bytes, in a word that begins with a run. A second
+// byte can look like a first, so in a row of bytes that look so, only every other one counts.
+func longRuns(w uint64) uint64 {
+	const oddBytes = 0x0100010001000100
+	alike := w >> 6 &^ (w >> 7) & swar.LowBits
+	return ((alike<<8 | oddBytes) - alike ^ oddBytes) & alike
+}
+
+// skipWords passes over runs that end before a register, a word of them at a time. It stops within a word of the
+// register or of the end.
+func skipWords(s []byte, p place, index int) place {
 	const longZeroTags = longZeroTag * swar.LowBits
-	at, first, previous := headerSize, 0, headerSize
-	for at < len(s) {
-		// Runs of one byte are passed 32 at once, and then 8.
-		for ; at+32 < len(s); at += 32 {
+	at, first, previous := p.at, p.first, p.previous
+	for crowded := len(s) > crowdedSize; ; {
+		for ; crowded && at+32 < len(s); at += 32 {
 			t := s[at : at+32]
 			a, b, c, d := lengths(word(t, 0)), lengths(word(t, 8)), lengths(word(t, 16)), lengths(word(t, 24))
 			next := first + 32 + swar.Sum(a+b+c+d)
@@ -92,7 +101,7 @@ func locate[T text](s T, index int) (place, bool) {
 			}
 			first, previous = next, at+31
 		}
-		for ; at+8 < len(s); at += 8 {
+		for ; crowded && at+8 < len(s); at += 8 {
 			w := lengths(word(s, at))
 			next := first + 8 + swar.Sum(w)
 			if w&longZeroTags != 0 || next > index {
@@ -100,22 +109,38 @@ func locate[T text](s T, index int) (place, bool) {
 			}
 			first, previous = next, at+7
 		}
-		for {
-			size, n, rank := decode(s, at)
-			if first+n > index {
-				return place{run{at, size, first, n, rank}, previous}, at+size <= len(s)
-			}
-			if at, first, previous = at+size, first+n, at; size == 2 || at >= len(s) {
-				break
-			}
+		if at+8 >= len(s) {
+			break
 		}
+		w := word(s, at)
+		long := longRuns(w)
+		seconds, spill := long<<8*0xff, int(long>>56) // the last run may end after the word
+		low := lengths(w&^(long*0xff|seconds)) + swar.LowBits&^seconds | w&seconds
+		next := first + swar.Sum(low) + int(w&(long*63)*swar.LowBits>>56)<<8 + int(s[at+8])&-spill
+		if next > index {
+			break
+		}
+		at, first, previous = at+8+spill, next, at+7-int(long>>48&1)
 	}
-	return place{}, false
+	return place{at, first, previous}
+}
+
+// locate finds the run that has a register, from a place on.
+func locate(s []byte, p place, index int) (r run, previous int, ok bool) {
+	for p = skipWords(s, p, index); p.at < len(s); {
+		size, n, rank := decode(s, p.at)
+		if p.first+n > index {
+			return run{p.at, size, p.first, n, rank}, p.previous, p.at+size <= len(s)
+		}
+		p = place{p.at + size, p.first + n, p.at}
+	}
+	return run{}, 0, false
 }
 
 // raiseSparse makes a register at least rank. If the sparse form cannot hold that, it changes nothing and returns nil.
-func raiseSparse(b []byte, index int, rank uint8) ([]byte, error) {
-	p, ok := locate(b, index)
+// It searches from a place on, and changes nothing before the run that precedes the register's.
+func raiseSparse(b []byte, from place, index int, rank uint8) ([]byte, error) {
+	p, previous, ok := locate(b, from, index)
 	switch {
 	case !ok:
 		return nil, errs.ErrCorruptHLL
@@ -130,7 +155,7 @@ func raiseSparse(b []byte, index int, rank uint8) ([]byte, error) {
 	if growth := len(split) - p.size; growth > 0 && len(b)+growth > maxSparseSize {
 		return nil, nil
 	}
-	return joinRuns(slices.Replace(b, p.at, p.at+p.size, split...), p.previous), nil
+	return joinRuns(slices.Replace(b, p.at, p.at+p.size, split...), previous), nil
 }
 
 // joinRuns joins equal neighbours from an offset on, exactly as far as Redis does, so that the bytes stay the same.

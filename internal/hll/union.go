@@ -16,7 +16,7 @@ type Union struct {
 }
 
 // unpack returns eight registers of a dense string from index on, which is a multiple of 8, in a byte each.
-func unpack(s string, index int) uint64 {
+func unpack(s []byte, index int) uint64 {
 	w := word(s, headerSize+index/8*rankBits-2) >> 16 // read from before them, as the last have nothing after them
 	w = w&0xffffff | w>>24<<32
 	w = w&0x00000fff00000fff | w&0x00fff00000fff000<<4
@@ -37,8 +37,8 @@ func (u *Union) Add(s string) error {
 		})
 	}
 	u.anyDense = true
-	for i := 0; i < registers; i += 8 {
-		ours, theirs := binary.LittleEndian.Uint64(u.ranks[i:]), unpack(s, i)
+	for i, b := 0, []byte(s); i < registers; i += 8 {
+		ours, theirs := word(u.ranks[:], i), unpack(b, i)
 		keep := ((ours | swar.HighBits) - theirs) & swar.HighBits >> 7 * 0xff // the bytes in which ours is no less
 		binary.LittleEndian.PutUint64(u.ranks[i:], ours&keep|theirs&^keep)
 	}
@@ -54,29 +54,58 @@ func (u *Union) Count() int64 {
 		return h.estimate()
 	}
 	for i := 0; i < registers; i += 8 {
-		h.add(binary.LittleEndian.Uint64(u.ranks[i:]))
+		h.add(word(u.ranks[:], i))
 	}
 	return h.estimate()
 }
 
-// Onto returns what s, which was added, becomes when it takes in the rest.
+// Onto returns what s, which was added, becomes when it takes in the rest. It uses up the union.
 func (u *Union) Onto(s string) (b []byte, err error) {
 	if u.anyDense {
 		b = u.dense(s)
-	} else {
-		// The runs, and whether they stay sparse, depend on the edits that led to them.
-		b = []byte(s)
-		for i, rank := range &u.ranks {
-			if rank == 0 {
-				continue
-			}
-			if b, err = raise(b, i, rank); err != nil {
-				return nil, err
-			}
-		}
+	} else if b, err = u.raiseEach(s); err != nil {
+		return nil, err
 	}
 	b[staleAt] |= staleBit
 	return b, nil
+}
+
+// raiseEach edits a sparse string one register at a time, as Redis does: the runs, and whether they stay sparse, depend
+// on the edits that led to them.
+func (u *Union) raiseEach(s string) ([]byte, error) {
+	err := eachRun(s, func(r run) {
+		for i := r.first; r.rank > 0 && i < r.first+r.n; i++ {
+			if u.ranks[i] == r.rank {
+				u.ranks[i] = 0 // s has it already
+			}
+		}
+	})
+	b, from := []byte(s), start()
+	for i := 0; i < registers && err == nil; i++ {
+		for i%8 == 0 && i < registers-8 && word(u.ranks[:], i) == 0 {
+			i += 8
+		}
+		if u.ranks[i] == 0 {
+			continue
+		}
+		if b[formAt] == sparse {
+			from = trail(b, from, i)
+		}
+		b, err = raise(b, from, i, u.ranks[i])
+	}
+	return b, err
+}
+
+// trail moves a place on towards a register, but stays before the runs that raising that or a later one can change.
+func trail(b []byte, p place, index int) place {
+	for {
+		// Only short runs are joined, so one that begins this far before the register stays where it is.
+		size, n, _ := decode(b, p.at)
+		if p.first+n+2*maxRunLen > index {
+			return p
+		}
+		p = place{p.at + size, p.first + n, p.at}
+	}
 }
 
 // dense returns the registers in the dense form, under the header that s begins with.
