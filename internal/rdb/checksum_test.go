@@ -1,7 +1,6 @@
 package rdb
 
 import (
-	"hash/crc64"
 	"math/rand/v2"
 	"testing"
 
@@ -13,6 +12,6 @@ func TestTheChecksumIsTheSameSixteenBytesAtATime(t *testing.T) {
 	data := make([]byte, 100)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for n := range data {
-		require.Equal(t, ^crc64.Update(^uint64(0), &jones[0], data[:n]), checksum(data[:n]), n)
+		require.Equal(t, update(0, data[:n]), checksum(data[:n]), n)
 	}
 }

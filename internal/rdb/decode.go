@@ -6,6 +6,7 @@ import (
 
 	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/hash"
 	"github.com/seawall/seawall/internal/list"
 	"github.com/seawall/seawall/internal/num"
@@ -13,15 +14,12 @@ import (
 	"github.com/seawall/seawall/internal/zset"
 )
 
-// distinct returns a function that reads the next member or field, and fails if it came before.
-func (r *reader) distinct(in elements) func() string {
-	seen := make(map[string]struct{}, in.about)
-	return func() string {
-		name, before := in.next(), len(seen)
-		seen[name] = struct{}{}
-		r.check(len(seen) > before, "a member or field comes twice")
-		return name
-	}
+// distinct reads the next member or field, and fails if it came before.
+func (r *reader) distinct(in elements, seen *dict.Index) string {
+	name := in.next()
+	_, found := seen.Add(name)
+	r.check(!found, "a member or field comes twice")
+	return name
 }
 
 func (r *reader) value() (v Value) {
@@ -89,8 +87,9 @@ func (r *reader) quicklist(v *Value) {
 
 func (r *reader) set(in elements) Value {
 	members := make([]string, 0, in.about)
-	for member := r.distinct(in); in.more(); {
-		members = append(members, member())
+	seen := dict.NewIndex(in.about, func(i int) string { return members[i] })
+	for in.more() {
+		members = append(members, r.distinct(in, &seen))
 	}
 	if !r.ok() {
 		return Value{}
@@ -101,8 +100,9 @@ func (r *reader) set(in elements) Value {
 func (r *reader) zset(in elements, scoreIn func(elements) float64) Value {
 	v := Value{Kind: cell.SortedSet}
 	pairs := make([]zset.Pair, 0, in.about)
-	for member := r.distinct(in); in.more(); {
-		pair := zset.Pair{Member: member(), Score: scoreIn(in)}
+	seen := dict.NewIndex(in.about, func(i int) string { return pairs[i].Member })
+	for in.more() {
+		pair := zset.Pair{Member: r.distinct(in, &seen), Score: scoreIn(in)}
 		r.check(!math.IsNaN(pair.Score), "a score is NaN")
 		pairs = append(pairs, pair)
 	}
@@ -152,12 +152,13 @@ func (r *reader) hash(form uint64) Value {
 		in = r.plain()
 	}
 	pairs, deadlines := make([]string, 0, 2*in.about), map[string]int64{}
-	for next := r.distinct(in); in.more(); {
+	seen := dict.NewIndex(in.about, func(i int) string { return pairs[2*i] })
+	for in.more() {
 		deadline := due.Never
 		if form == typeHashTTLs {
 			deadline = r.fieldDeadline(r.count(), 0, earliest-1)
 		}
-		field := next()
+		field := r.distinct(in, &seen)
 		pairs = append(pairs, field, in.next())
 		switch form {
 		case typeHashListpackTTLs:

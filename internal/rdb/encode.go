@@ -29,6 +29,10 @@ func (w *writer) length(n uint64) {
 }
 
 func (w *writer) string(s string) {
+	if len(s) < length14 { // most are this short
+		*w = append(append(*w, byte(len(s))), s...)
+		return
+	}
 	w.length(uint64(len(s)))
 	*w = append(*w, s...)
 }

@@ -1,10 +1,6 @@
 package rdb
 
-import (
-	"encoding/binary"
-
-	"github.com/seawall/seawall/internal/errs"
-)
+import "github.com/seawall/seawall/internal/errs"
 
 // The payload of FUNCTION DUMP has any number of these, each followed by a library's source, in the place of the type
 // and the value.
@@ -17,17 +13,15 @@ func EncodeLibraries(sources []string) string {
 		w = append(w, libraryMark)
 		w.string(source)
 	}
-	w = binary.LittleEndian.AppendUint16(w, versionPlain)
-	return frozen(binary.LittleEndian.AppendUint64(w, checksum(w)))
+	return w.seal(versionPlain)
 }
 
 // DecodeLibraries returns the sources in a payload of FUNCTION DUMP. The error is ErrChecksum or ErrPayload.
 func DecodeLibraries(payload string) (sources []string, err error) {
-	bytes, size := []byte(payload), len(payload)-footerSize
-	if size < 0 || binary.LittleEndian.Uint64(bytes[size+2:]) != checksum(bytes[:size+2]) {
+	r, ok := unseal(payload)
+	if !ok {
 		return nil, errs.ErrChecksum
 	}
-	r := &reader{payload[:size], &decoding{allowance: maxExpansion * int64(size)}}
 	for r.data != "" && r.check(r.byte() == libraryMark, "it holds something that is no library") {
 		sources = append(sources, r.string())
 	}

@@ -81,18 +81,22 @@ func (w writer) seal(version uint16) string {
 	return frozen(binary.LittleEndian.AppendUint64(w, checksum(w)))
 }
 
+// unseal returns a reader of what comes before the footer, or false if the checksum is wrong.
+func unseal(payload string) (*reader, bool) {
+	size := len(payload) - footerSize
+	bytes := unsafe.Slice(unsafe.StringData(payload), len(payload)) // only read
+	if size < 0 || binary.LittleEndian.Uint64(bytes[size+2:]) != checksum(bytes[:size+2]) {
+		return nil, false
+	}
+	return &reader{payload[:size], &decoding{version: binary.LittleEndian.Uint16(bytes[size:]), allowance: maxExpansion * int64(size)}}, true
+}
+
 // Decode returns the value in a payload. Its String may be a part of the payload. The error is ErrChecksum or ErrPayload.
 func Decode(payload string) (Value, error) {
-	size := len(payload) - footerSize
-	if size < 0 {
+	r, ok := unseal(payload)
+	if !ok || r.version > versionNewest && r.version != versionValkey {
 		return Value{}, errs.ErrChecksum
 	}
-	bytes := unsafe.Slice(unsafe.StringData(payload), len(payload)) // only read
-	version, sum := binary.LittleEndian.Uint16(bytes[size:]), binary.LittleEndian.Uint64(bytes[size+2:])
-	if version > versionNewest && version != versionValkey || sum != checksum(bytes[:size+2]) {
-		return Value{}, errs.ErrChecksum
-	}
-	r := &reader{payload[:size], &decoding{version: version, allowance: maxExpansion * int64(size)}}
 	v := r.value()
 	if r.check(r.data == "", "bytes follow the value"); r.err != nil {
 		return Value{}, r.err

@@ -128,6 +128,10 @@ func (r *reader) each(yield func() bool) {
 }
 
 func (r *reader) string() string {
+	if data := r.data; data != "" && data[0] < length14 && int(data[0]) < len(data) && r.ok() { // most are this short
+		r.data = data[1+data[0]:]
+		return data[1 : 1+data[0]]
+	}
 	switch first := r.byte(); first {
 	case stringInt8, stringInt16, stringInt32:
 		return decimal(r.signed(1 << (first - stringInt8)))
