@@ -189,13 +189,3 @@ func (c Commands) bitOp(op bitmap.Op, dst string, keys []string) (int64, error) 
 	}
 	return int64(length), nil
 }
-
-// heldView is viewOr for a key that atomically holds. The string is valid until that ends or the key is changed.
-func (c Commands) heldView(key, missing string) (s string, err error) {
-	var k keyspace.Key
-	if err := c.open(&k, key, keyspace.Read); err != nil {
-		return "", err
-	}
-	defer k.Close(&err)
-	return viewOr(&k, missing)
-}

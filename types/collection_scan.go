@@ -2,13 +2,11 @@ package types
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"math"
 	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
-	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/glob"
 	"github.com/seawall/seawall/internal/keyspace"
 )
@@ -24,12 +22,17 @@ type scanner[T any] struct {
 }
 
 func (s scanner[T]) scan(c Commands, key string, cursor uint64, match string, count int64) (found []T, next uint64, err error) {
-	const defaultCount = 10
-	if count < 0 {
-		return nil, 0, fmt.Errorf("%w: count %d is negative", errs.ErrInvalid, count)
+	const defaultCount, expected = 10, 16 // a step ends a little past its count
+	if err := notNegative("count", count); err != nil {
+		return nil, 0, err
 	}
 	next, err = readCell(c, key, s.kind, func(in cell.Cell) (uint64, error) {
-		return s.step(in, cursor, int(min(cmp.Or(count, defaultCount), math.MaxInt32)), func(e T) { found = append(found, e) }), nil
+		return s.step(in, cursor, int(min(cmp.Or(count, defaultCount), math.MaxInt32)), func(e T) {
+			if found == nil {
+				found = make([]T, 0, expected)
+			}
+			found = append(found, e)
+		}), nil
 	})
 	if match != "" { // a pattern can be slow, so this runs without the lock
 		found = slices.DeleteFunc(found, func(e T) bool { return !glob.Match(match, s.name(e)) })
@@ -72,4 +75,19 @@ func (s scanner[T]) reread(c Commands, key string, old T) (e T, ok bool, err err
 	defer k.Close(&err)
 	e, ok = s.current(k.Cell, s.name(old))
 	return e, ok, nil
+}
+
+// yieldPages yields the elements of one page after another while there are more. An error is the last element.
+func yieldPages[T any](yield func(T, error) bool, next func() (page []T, more bool, err error)) {
+	for {
+		page, more, err := next()
+		if err != nil {
+			var none T
+			yield(none, err)
+			return
+		}
+		if slices.ContainsFunc(page, func(e T) bool { return !yield(e, nil) }) || !more {
+			return
+		}
+	}
 }

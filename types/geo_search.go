@@ -198,24 +198,15 @@ func (c Commands) GeoSearchStoreDist(dst, src string, q GeoSearchQuery) (int64, 
 }
 
 func (c Commands) geoSearchStore(dst, src string, q *GeoSearchQuery, distances bool) (int64, error) {
-	var pairs []zset.Pair
-	err := c.atomically([]string{dst, src}, func(c Commands) error {
+	return c.zsetStore(dst, []string{src}, "geosearchstore", func(c Commands) ([]Z, error) {
 		hits, unit, err := c.geoSearch(src, q, nil)
-		if err != nil {
-			return err
-		}
-		for _, hit := range q.first(hits) {
-			if distances {
-				hit.Score = hit.Metres / unit
+		hits = q.first(hits)
+		pairs := make([]Z, len(hits))
+		for i, hit := range hits {
+			if pairs[i] = (Z{hit.Member, hit.Score}); distances {
+				pairs[i].Score = hit.Metres / unit
 			}
-			pairs = append(pairs, zset.Pair{Member: hit.Member, Score: hit.Score})
 		}
-		var result cell.Cell
-		zset.Fill(&result, zset.Sorted(pairs))
-		return c.store(dst, cell.SortedSet, &result, "geosearchstore")
+		return zset.Sorted(pairs), err
 	})
-	if err != nil {
-		return 0, err
-	}
-	return int64(len(pairs)), nil
 }

@@ -27,15 +27,6 @@ func (e ListEnd) pick(left, right string) string {
 
 var errListNoElements = fmt.Errorf("%w: there is no element to push", errs.ErrInvalid)
 
-// listReserve checks that elements may be added to the list that k has open.
-func listReserve(k *keyspace.Key, elements ...string) error {
-	growth, err := measure(2, elements...)
-	if err != nil {
-		return err
-	}
-	return k.Reserve(growth)
-}
-
 // LPush adds each element in turn at the head, so the last comes first, and returns the length. It creates a missing key.
 func (c Commands) LPush(key string, elements ...string) (int64, error) {
 	return c.listPush(key, Left, true, elements)
@@ -68,7 +59,7 @@ func (c Commands) listPush(key string, end ListEnd, create bool, elements []stri
 	if !create && !k.Exists() {
 		return 0, nil
 	}
-	if err := listReserve(&k, elements...); err != nil {
+	if err := reserveFor(&k, list.Overhead, elements...); err != nil {
 		return 0, err
 	}
 	listDeliver(&k, end, elements...)
@@ -93,7 +84,7 @@ func (c Commands) LSet(key string, i int64, element string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := listReserve(&k, element); err != nil {
+	if err := reserveFor(&k, list.Overhead, element); err != nil {
 		return err
 	}
 	l.Set(at, element)
@@ -131,7 +122,7 @@ func (c Commands) listInsert(key, pivot, element string, offset int) (length int
 	if at < 0 {
 		return 0, errs.ErrListPivot
 	}
-	if err := listReserve(&k, element); err != nil {
+	if err := reserveFor(&k, list.Overhead, element); err != nil {
 		return 0, err
 	}
 	l.Insert(at+offset, element)

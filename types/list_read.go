@@ -12,12 +12,7 @@ import (
 
 // LLen returns the length of a list, which is 0 for a missing key.
 func (c Commands) LLen(key string) (length int64, err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.List, keyspace.Read); err != nil {
-		return 0, err
-	}
-	defer k.Close(&err)
-	return int64(list.Of(&k.Cell).Len()), nil
+	return readCell(c, key, cell.List, func(in cell.Cell) (int64, error) { return int64(list.Of(&in).Len()), nil })
 }
 
 // LIndex returns the element at index i; a negative i counts from the tail. It returns ErrNotFound if the key is
@@ -53,13 +48,10 @@ func listIndex(l list.List, i int64) (int, error) {
 // LRange returns the elements from index start to index stop, both included. Negative indexes count from the tail, and
 // the range is cut to the list. A missing key gives none.
 func (c Commands) LRange(key string, start, stop int64) (elements []string, err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.List, keyspace.Read); err != nil {
-		return nil, err
-	}
-	defer k.Close(&err)
-	l := list.Of(&k.Cell)
-	return l.Range(indexSpan(l.Len(), start, stop)), nil
+	return readCell(c, key, cell.List, func(in cell.Cell) ([]string, error) {
+		l := list.Of(&in)
+		return l.Range(indexSpan(l.Len(), start, stop)), nil
+	})
 }
 
 // LElements iterates over a list from head to tail, a page at a time and with no lock held, so the loop may use the
@@ -69,31 +61,14 @@ func (c Commands) LRange(key string, start, stop int64) (elements []string, err 
 func (c Commands) LElements(key string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		var walk list.Walk
-		for {
-			page, more, err := c.listPage(key, &walk)
-			if err != nil {
-				yield("", err)
-			}
-			for _, element := range page {
-				if !yield(element, nil) {
-					return
-				}
-			}
-			if !more {
-				return
-			}
-		}
+		yieldPages(yield, func() (page []string, more bool, err error) {
+			page, err = readCell(c, key, cell.List, func(in cell.Cell) (page []string, _ error) {
+				page, more = walk.Next(list.Of(&in))
+				return page, nil
+			})
+			return page, more, err
+		})
 	}
-}
-
-func (c Commands) listPage(key string, walk *list.Walk) (page []string, more bool, err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.List, keyspace.Read); err != nil {
-		return nil, false, err
-	}
-	defer k.Close(&err)
-	page, more = walk.Next(list.Of(&k.Cell))
-	return page, more, nil
 }
 
 // LPosArgs are the options of [Commands.LPos] and [Commands.LPosCount].

@@ -1,14 +1,9 @@
 package types
 
 import (
-	"fmt"
-
 	"github.com/seawall/seawall/internal/cell"
-	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/set"
 )
-
-var errNoSets = fmt.Errorf("%w: at least one key of a set is needed", errs.ErrInvalid)
 
 // SInter returns the members that all the sets at keys have, in time that follows the smallest. A missing key is an
 // empty set, and no keys are ErrInvalid.
@@ -30,15 +25,14 @@ func (c Commands) SDiff(keys ...string) ([]string, error) {
 // SInterCard returns how many members [Commands.SInter] would, but stops at limit unless that is 0. A negative limit is
 // ErrInvalid.
 func (c Commands) SInterCard(limit int64, keys ...string) (int64, error) {
-	if limit < 0 {
-		return 0, fmt.Errorf("%w: limit %d is negative", errs.ErrInvalid, limit)
+	if err := notNegative("limit", limit); err != nil {
+		return 0, err
 	}
 	return setCombine(c, keys, func(sets []cell.Cell) (n int64) {
-		for range set.Common(sets) {
-			if n++; n == limit {
-				break
-			}
-		}
+		set.Common(sets, func(string) bool {
+			n++
+			return n != limit
+		})
 		return n
 	})
 }
@@ -61,7 +55,7 @@ func (c Commands) SDiffStore(dst string, keys ...string) (int64, error) {
 
 func setCombine[T any](c Commands, keys []string, combine func([]cell.Cell) T) (result T, err error) {
 	if len(keys) == 0 {
-		return result, errNoSets
+		return result, errNoKeys
 	}
 	err = c.atomically(keys, func(c Commands) error {
 		sets, err := c.cells(keys, cell.Set)

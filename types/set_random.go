@@ -1,7 +1,6 @@
 package types
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/seawall/seawall/internal/cell"
@@ -56,8 +55,8 @@ func (c Commands) SPop(key string) (member string, err error) {
 
 // SPopN is [Commands.SPop] for up to count members: none if the key is missing. A negative count is ErrInvalid.
 func (c Commands) SPopN(key string, count int64) (members []string, err error) {
-	if count < 0 {
-		return nil, fmt.Errorf("%w: count %d is negative", errs.ErrInvalid, count)
+	if err := notNegative("count", count); err != nil {
+		return nil, err
 	}
 	var k keyspace.Key
 	if err := c.openAs(&k, key, cell.Set, keyspace.Write); err != nil {

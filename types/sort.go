@@ -168,42 +168,19 @@ type sortable struct {
 
 // sortSource is called inside atomically.
 func (c Commands) sortSource(key string) (sortable, error) {
-	kind, err := c.sortKind(key)
-	if err != nil {
+	in, kind, err := c.heldCollection(key)
+	switch {
+	case err != nil:
 		return sortable{}, err
-	}
-	if kind != cell.Set && kind != cell.SortedSet {
-		kind = cell.List
-	}
-	cells, err := c.cells([]string{key}, kind)
-	if err != nil {
-		return sortable{}, err
-	}
-	switch kind {
-	case cell.Set:
-		s := set.Of(&cells[0])
+	case kind == cell.Set:
+		s := set.Of(&in)
 		return sortable{s.Len(), func(from, n int) []string { return s.Members()[from : from+n] }, true}, nil
-	case cell.SortedSet:
-		z := zset.Of(&cells[0])
-		return sortable{length: z.Len(), slice: func(from, n int) []string {
-			members := make([]string, 0, n)
-			z.Walk(from, from+n, false, func(member string, _ float64) bool {
-				members = append(members, member)
-				return true
-			})
-			z.Lend()
-			return members
-		}}, nil
+	case kind == cell.SortedSet:
+		z := zset.Of(&in)
+		return sortable{length: z.Len(), slice: func(from, n int) []string { return zsetNames(z, from, from+n, false) }}, nil
+	case kind == cell.List || kind == cell.None:
+		l := list.Of(&in)
+		return sortable{length: l.Len(), slice: l.Range}, nil
 	}
-	l := list.Of(&cells[0])
-	return sortable{length: l.Len(), slice: l.Range}, nil
-}
-
-func (c Commands) sortKind(key string) (kind cell.Kind, err error) {
-	var k keyspace.Key
-	if err := c.open(&k, key, keyspace.Peek); err != nil {
-		return cell.None, err
-	}
-	defer k.Close(&err)
-	return k.Kind(), nil
+	return sortable{}, errs.ErrWrongType
 }

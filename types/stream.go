@@ -161,15 +161,12 @@ func (c Commands) XDel(key string, ids ...XID) (removed int64, err error) {
 
 // XLen returns the number of entries: 0 for a missing key.
 func (c Commands) XLen(key string) (length int64, err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.Stream, keyspace.Read); err != nil {
-		return 0, err
-	}
-	defer k.Close(&err)
-	if s := stream.Of(&k.Cell); s != nil {
-		length = s.Len()
-	}
-	return length, nil
+	return readCell(c, key, cell.Stream, func(in cell.Cell) (int64, error) {
+		if s := stream.Of(&in); s != nil {
+			return s.Len(), nil
+		}
+		return 0, nil
+	})
 }
 
 // XSetIDArgs are the options of [Commands.XSetID]. The zero value changes neither.

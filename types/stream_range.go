@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
@@ -125,22 +124,19 @@ func (c Commands) XRevRangeAll(key string, args XRangeArgs) iter.Seq2[XEntry, er
 func (c Commands) xrangeAll(key string, args XRangeArgs, reverse bool) iter.Seq2[XEntry, error] {
 	const step = 100
 	return func(yield func(XEntry, error) bool) {
-		for page, left := args, cmp.Or(args.Count, math.MaxInt64); left != 0; left -= page.Count {
+		page, left := args, cmp.Or(args.Count, math.MaxInt64)
+		yieldPages(yield, func() ([]XEntry, bool, error) {
 			page.Count = min(left, step)
 			entries, err := c.xrange(key, page, reverse)
-			if err != nil {
-				yield(XEntry{}, err)
-				return
-			}
-			stopped := slices.ContainsFunc(entries, func(e XEntry) bool { return !yield(e, nil) })
-			if stopped || len(entries) < step {
-				return
+			if left -= page.Count; len(entries) < step {
+				return entries, false, err
 			}
 			if rest := entries[step-1].ID.Exclusive(); reverse {
 				page.End = rest
 			} else {
 				page.Start = rest
 			}
-		}
+			return entries, left > 0, err
+		})
 	}
 }

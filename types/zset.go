@@ -16,12 +16,7 @@ type Z struct {
 
 // ZCard returns the number of members, or 0 if the key is missing.
 func (c Commands) ZCard(key string) (n int64, err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.SortedSet, keyspace.Read); err != nil {
-		return 0, err
-	}
-	defer k.Close(&err)
-	return int64(zset.Of(&k.Cell).Len()), nil
+	return readCell(c, key, cell.SortedSet, func(in cell.Cell) (int64, error) { return int64(zset.Of(&in).Len()), nil })
 }
 
 // ZScore returns a member's score, or ErrNotFound if the key or the member is missing.
@@ -40,16 +35,13 @@ func (c Commands) ZScore(key, member string) (score float64, err error) {
 
 // ZMScore returns the score of each member. In a missing key, all are absent.
 func (c Commands) ZMScore(key string, members ...string) (scores []Maybe[float64], err error) {
-	var k keyspace.Key
-	if err := c.openAs(&k, key, cell.SortedSet, keyspace.Read); err != nil {
-		return nil, err
-	}
-	defer k.Close(&err)
-	scores = make([]Maybe[float64], len(members))
-	for i, member := range members {
-		scores[i].Value, scores[i].OK = zset.Of(&k.Cell).Score(member)
-	}
-	return scores, nil
+	return readCell(c, key, cell.SortedSet, func(in cell.Cell) ([]Maybe[float64], error) {
+		scores := make([]Maybe[float64], len(members))
+		for i, member := range members {
+			scores[i].Value, scores[i].OK = zset.Of(&in).Score(member)
+		}
+		return scores, nil
+	})
 }
 
 // ZRank returns how many members come before this one, or ErrNotFound if the key or the member is missing.

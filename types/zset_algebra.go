@@ -7,7 +7,6 @@ import (
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/zset"
 )
 
@@ -38,7 +37,7 @@ func (s ZStore) inputs(c Commands) ([]zset.Input, zset.Aggregate, error) {
 	aggregates := [...]zset.Aggregate{AggregateSum: zset.Sum, AggregateMin: zset.Min, AggregateMax: zset.Max}
 	switch {
 	case len(s.Keys) == 0:
-		return nil, nil, errZSetNoKeys
+		return nil, nil, errNoKeys
 	case len(s.Weights) != 0 && len(s.Weights) != len(s.Keys):
 		return nil, nil, fmt.Errorf("%w: %d weights for %d keys", errs.ErrInvalid, len(s.Weights), len(s.Keys))
 	case slices.ContainsFunc(s.Weights, math.IsNaN):
@@ -48,27 +47,17 @@ func (s ZStore) inputs(c Commands) ([]zset.Input, zset.Aggregate, error) {
 	}
 	inputs := make([]zset.Input, len(s.Keys))
 	for i, key := range s.Keys {
-		if err := c.zsetInput(&inputs[i], key); err != nil {
+		in, kind, err := c.heldCollection(key)
+		if err != nil {
 			return nil, nil, err
+		} else if kind != cell.None && kind != cell.Set && kind != cell.SortedSet {
+			return nil, nil, errs.ErrWrongType
 		}
-		if inputs[i].Weight = 1; len(s.Weights) > 0 {
+		if inputs[i] = (zset.Input{Cell: in, Plain: kind == cell.Set, Weight: 1}); len(s.Weights) > 0 {
 			inputs[i].Weight = s.Weights[i]
 		}
 	}
 	return inputs, aggregates[s.Aggregate], nil
-}
-
-func (c Commands) zsetInput(in *zset.Input, key string) (err error) {
-	var k keyspace.Key
-	if err := c.open(&k, key, keyspace.Read); err != nil {
-		return err
-	}
-	defer k.Close(&err)
-	if in.Plain = k.Kind() == cell.Set; k.Exists() && !in.Plain && k.Kind() != cell.SortedSet {
-		return errs.ErrWrongType
-	}
-	in.Cell = k.Collection()
-	return nil
 }
 
 func (c Commands) zsetCombine(s ZStore, operation zsetOperation) (pairs []Z, err error) {
@@ -130,8 +119,8 @@ func (c Commands) ZInterStore(dst string, inputs ZStore) (int64, error) {
 // ZInterCard returns the size of the intersection, and stops counting at limit unless that is 0. The keys are as in
 // [ZStore]. A negative limit is ErrInvalid.
 func (c Commands) ZInterCard(limit int64, keys ...string) (count int64, err error) {
-	if limit < 0 {
-		return 0, fmt.Errorf("%w: limit %d is negative", errs.ErrInvalid, limit)
+	if err := notNegative("limit", limit); err != nil {
+		return 0, err
 	}
 	err = c.atomically(keys, func(c Commands) error {
 		inputs, aggregate, err := ZStore{Keys: keys}.inputs(c)

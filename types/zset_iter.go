@@ -16,20 +16,10 @@ import (
 func (c Commands) ZRangeAll(key string, span ZSpan) iter.Seq2[Z, error] {
 	return func(yield func(Z, error) bool) {
 		w := zsetWalk{span: span}
-		for {
+		yieldPages(yield, func() ([]Z, bool, error) {
 			batch, err := w.next(c, key)
-			if err != nil {
-				yield(Z{}, err)
-			}
-			for _, pair := range batch {
-				if !yield(pair, nil) {
-					return
-				}
-			}
-			if len(batch) < zsetBatch {
-				return
-			}
-		}
+			return batch, len(batch) == zsetBatch, err
+		})
 	}
 }
 

@@ -2,8 +2,6 @@ package types
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
@@ -20,8 +18,6 @@ const (
 	ZMax ZEnd = true  // the highest members
 )
 
-var errZSetNoKeys = fmt.Errorf("%w: at least one key is needed", errs.ErrInvalid)
-
 // ZPopMin removes and returns up to count members, lowest first, and none if the key is missing. A negative count is
 // ErrInvalid.
 func (c Commands) ZPopMin(key string, count int64) ([]Z, error) { return c.zpop(key, ZMin, count) }
@@ -30,8 +26,8 @@ func (c Commands) ZPopMin(key string, count int64) ([]Z, error) { return c.zpop(
 func (c Commands) ZPopMax(key string, count int64) ([]Z, error) { return c.zpop(key, ZMax, count) }
 
 func (c Commands) zpop(key string, end ZEnd, count int64) (popped []Z, err error) {
-	if count < 0 {
-		return nil, fmt.Errorf("%w: count %d is negative", errs.ErrInvalid, count)
+	if err := notNegative("count", count); err != nil {
+		return nil, err
 	}
 	span, reason := ZSpan{reverse: end == ZMax}.Limit(0, count), "zpopmin"
 	if end == ZMax {
@@ -58,38 +54,22 @@ func (c Commands) zpop(key string, end ZEnd, count int64) (popped []Z, err error
 // ZMPop pops up to count members from the first of the keys that exists, and returns that key too. It returns
 // ErrNotFound if all are missing. No keys, or a count below 1, is ErrInvalid.
 func (c Commands) ZMPop(end ZEnd, count int64, keys ...string) (key string, popped []Z, err error) {
-	switch {
-	case count < 1:
-		return "", nil, fmt.Errorf("%w: count %d is not positive", errs.ErrInvalid, count)
-	case len(keys) == 0:
-		return "", nil, errZSetNoKeys
-	}
-	err = c.atomically(keys, func(c Commands) (err error) {
-		for _, key = range keys {
-			if popped, err = c.zpop(key, end, count); err != nil || len(popped) > 0 {
-				return err
-			}
+	return popFirst(c, count, keys, end.popper(count))
+}
+
+func (end ZEnd) popper(count int64) popper[[]Z] {
+	return func(c Commands, key string) ([]Z, error) {
+		popped, err := c.zpop(key, end, count)
+		if err == nil && len(popped) == 0 {
+			err = errs.ErrNotFound
 		}
-		return errs.ErrNotFound
-	})
-	if err != nil {
-		return "", nil, err
+		return popped, err
 	}
-	return key, popped, nil
 }
 
 // BZMPop is [Commands.ZMPop] that waits while all the keys are missing.
 func (b Blocking) BZMPop(ctx context.Context, end ZEnd, count int64, keys ...string) (key string, popped []Z, err error) {
-	try := func(h keyspace.Handle) (done bool, err error) {
-		if key, popped, err = Commands(h).ZMPop(end, count, keys...); errors.Is(err, errs.ErrNotFound) {
-			return false, nil
-		}
-		return true, err
-	}
-	if err := keyspace.Handle(b).Block(ctx, keyspace.Wait{Kind: cell.SortedSet, Keys: keys, Try: try}); err != nil {
-		return "", nil, err
-	}
-	return key, popped, nil
+	return awaitFirst(ctx, b, cell.SortedSet, count, keys, end.popper(count))
 }
 
 // BZPopMin pops the lowest member of the first of the keys that exists, and waits while all are missing.

@@ -31,6 +31,17 @@ func zsetViews(z zset.ZSet, from, to int, reverse bool) []Z {
 	return pairs
 }
 
+// zsetNames returns the members with ranks in [from, to), valid for good.
+func zsetNames(z zset.ZSet, from, to int, reverse bool) []string {
+	z.Lend()
+	members := make([]string, 0, to-from)
+	z.Walk(from, to, reverse, func(member string, _ float64) bool {
+		members = append(members, member)
+		return true
+	})
+	return members
+}
+
 // zsetAt returns the member with this rank, as a view.
 func zsetAt(z zset.ZSet, rank int) (pair Z) {
 	z.Walk(rank, rank+1, false, func(member string, score float64) bool {
@@ -51,14 +62,7 @@ func (c Commands) ZRange(key string, span ZSpan) (members []string, err error) {
 	if from == to {
 		return nil, nil
 	}
-	z := zset.Of(&k.Cell)
-	z.Lend()
-	members = make([]string, 0, to-from)
-	z.Walk(from, to, span.reverse, func(member string, _ float64) bool {
-		members = append(members, member)
-		return true
-	})
-	return members, nil
+	return zsetNames(zset.Of(&k.Cell), from, to, span.reverse), nil
 }
 
 // ZRangeWithScores is [Commands.ZRange] with each member's score.

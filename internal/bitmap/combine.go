@@ -1,6 +1,8 @@
 package bitmap
 
 import (
+	"bytes"
+	"crypto/subtle"
 	"encoding/binary"
 	"unsafe"
 )
@@ -19,7 +21,8 @@ const (
 // Combine fills dst, which is as long as the longest of sources, with their combination.
 func Combine(op Op, dst []byte, sources []string) {
 	if op == Not {
-		sources = []string{sources[0], sources[0]}
+		invert(dst, sources[0])
+		return
 	}
 	if len(sources) == 1 {
 		copy(dst, sources[0])
@@ -28,6 +31,16 @@ func Combine(op Op, dst []byte, sources []string) {
 	join(op, dst, sources[0], sources[1])
 	for _, s := range sources[2:] {
 		join(op, dst, unsafe.String(unsafe.SliceData(dst), len(dst)), s) // each word is read before it is written
+	}
+}
+
+var ones = bytes.Repeat([]byte{0xff}, 1<<10)
+
+// invert uses XORBytes for its vector instructions.
+func invert(dst []byte, s string) {
+	src := unsafe.Slice(unsafe.StringData(s), len(s)) // only read
+	for i := 0; i < len(src); {
+		i += subtle.XORBytes(dst[i:], src[i:], ones)
 	}
 }
 
@@ -74,10 +87,8 @@ func joinBlocks(op Op, dst []byte, s, t string) {
 			a, b, c, d = a&t.word(0), b&t.word(1), c&t.word(2), d&t.word(3)
 		case Or:
 			a, b, c, d = a|t.word(0), b|t.word(1), c|t.word(2), d|t.word(3)
-		case Xor:
-			a, b, c, d = a^t.word(0), b^t.word(1), c^t.word(2), d^t.word(3)
 		default:
-			a, b, c, d = ^a, ^b, ^c, ^d
+			a, b, c, d = a^t.word(0), b^t.word(1), c^t.word(2), d^t.word(3)
 		}
 		binary.LittleEndian.PutUint64(out[:], a)
 		binary.LittleEndian.PutUint64(out[8:], b)

@@ -29,23 +29,39 @@ const (
 
 // List is a view of a block. The zero List is empty.
 type List struct {
-	block  []byte // nil until the first Splice
+	body   []byte // the block after its prefix; nil until the first Splice
 	prefix int
 }
 
 // Open returns the list that begins prefix bytes into block. If block is nil the list is empty, and the block that it
 // allocates will leave that room.
-func Open(block []byte, prefix int) List { return List{block, prefix} }
+func Open(block []byte, prefix int) List {
+	if block == nil {
+		return List{nil, prefix}
+	}
+	return List{block[prefix:], prefix}
+}
+
+// allocate returns the body of a new block with room for so many bytes of elements. Size classes are an eighth or so
+// apart, which is all the headroom that so short a block needs.
+func allocate(prefix, used int) []byte {
+	return make([]byte, heap.Round(prefix+metaSize+used))[prefix:]
+}
 
 // Block returns the list's block. After a Splice it may be a new one, whose prefix is zeros.
-func (l *List) Block() []byte { return l.block }
+func (l *List) Block() []byte {
+	if len(l.body) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(&l.body[0]), -l.prefix)), l.prefix+len(l.body))
+}
 
 // meta returns the count and the lent bit above the bytes used.
 func (l *List) meta() int {
-	if l.block == nil {
+	if len(l.body) < metaSize {
 		return 0
 	}
-	return int(binary.LittleEndian.Uint32(l.block[l.prefix : l.prefix+metaSize]))
+	return int(binary.LittleEndian.Uint32(l.body))
 }
 
 // End returns the offset after the last element.
@@ -56,11 +72,10 @@ func (l *List) Len() int { return l.meta() >> 16 & (lentBit - 1) }
 
 // Bytes returns a view of the encoded elements.
 func (l *List) Bytes() string {
-	end := l.End()
-	if end == 0 {
+	if len(l.body) <= metaSize {
 		return ""
 	}
-	return unsafe.String(&l.block[l.prefix+metaSize], end)
+	return unsafe.String(&l.body[metaSize], binary.LittleEndian.Uint16(l.body))
 }
 
 // Cost returns the bytes that these strings would take in a list.
@@ -126,11 +141,17 @@ func (l *List) Find(s string, stride int) (offset int, found bool) {
 // mostly differ. As it calls nothing, its loop stays in registers.
 func candidate(data string, offset int, s string, stride int) int {
 	for offset < len(data) {
-		start, end := span(data, offset)
-		if end-start == len(s) && (s == "" || data[end-1] == s[len(s)-1]) {
+		if n := len(s); int(data[offset]) == n && n < 0x80 {
+			if n == 0 || data[offset+n] == s[n-1] {
+				break
+			}
+			offset += 1 + n // known before the length is loaded, so the processor runs ahead
+		} else if start, end := span(data, offset); end-start != n || data[end-1] != s[n-1] {
+			offset = end
+		} else {
 			break
 		}
-		if offset = end; stride == 2 {
+		if stride == 2 {
 			_, offset = span(data, offset)
 		}
 	}
@@ -139,8 +160,8 @@ func candidate(data string, offset int, s string, stride int) int {
 
 // Lend makes every view of the block valid for good: the next Splice will work on a copy.
 func (l *List) Lend() {
-	if l.block != nil && !l.lent() {
-		l.block[l.prefix+3] |= lentBit >> 8
+	if len(l.body) >= metaSize && !l.lent() {
+		l.body[metaSize-1] |= lentBit >> 8
 	}
 }
 
@@ -157,26 +178,31 @@ func (l *List) Keep(view string) string {
 
 // Splice replaces the n elements at offset with these, which must not be views of the list and must fit.
 func (l *List) Splice(offset, n int, elements ...string) {
-	old, count, from, to := l.Bytes(), l.Len()-n+len(elements), offset, offset+Cost(elements...)
-	for range n {
-		_, from = span(old, from)
-	}
-	used, start, block := to+len(old)-from, l.prefix+metaSize, l.block
-	if size := start + used; size > len(block) || l.lent() || size < len(block)/2 && used > 0 {
-		// Size classes are an eighth or so apart, which is all the headroom that so short a block needs.
-		block = make([]byte, heap.Round(size))
-		copy(block[start:], old[:offset])
-		copy(block[start+to:], old[from:])
-		l.block = block
-	} else if to != from && from < len(old) {
-		copy(block[start+to:], old[from:])
-	}
-	binary.LittleEndian.PutUint32(block[start-metaSize:start], uint32(count<<16|used))
-	at := start + offset
+	gap := l.resize(offset, l.Skip(offset, n), offset+Cost(elements...), len(elements)-n)
 	for _, s := range elements {
-		at += binary.PutUvarint(block[at:], uint64(len(s)))
-		at += copy(block[at:], s)
+		gap = gap[binary.PutUvarint(gap, uint64(len(s))):]
+		gap = gap[copy(gap, s):]
 	}
+}
+
+// resize moves the elements after from to begin at to, counts so many more, and returns the bytes from offset on.
+func (l *List) resize(offset, from, to, added int) []byte {
+	old, count := l.Bytes(), l.Len()+added
+	used := to + len(old) - from
+	if size := metaSize + used; size > len(l.body) || l.lent() || l.prefix+size < (l.prefix+len(l.body))/2 && used > 0 {
+		l.move(old[:offset], old[from:], to)
+	} else if to != from && from < len(old) {
+		copy(l.body[metaSize+to:], old[from:])
+	}
+	binary.LittleEndian.PutUint32(l.body, uint32(count<<16|used))
+	return l.body[metaSize+offset:]
+}
+
+// move makes a new block that has head at the start and tail at an offset.
+func (l *List) move(head, tail string, at int) {
+	l.body = allocate(l.prefix, at+len(tail))
+	copy(l.body[metaSize:], head)
+	copy(l.body[metaSize+at:], tail)
 }
 
 // Replace is Splice for one element and one in its place, but reports false and changes nothing if that does not fit.
@@ -184,7 +210,7 @@ func (l *List) Replace(offset int, s string) bool {
 	data := l.Bytes()
 	switch start, end := span(data, offset); {
 	case end-start == len(s) && !l.lent():
-		copy(l.block[l.prefix+metaSize+start:], s)
+		copy(l.body[metaSize+start:], s)
 	case len(data)-(end-offset)+Cost(s) <= MaxBytes:
 		l.Splice(offset, 1, s)
 	default:
@@ -214,8 +240,8 @@ func Parse(data string, prefix int) (List, bool) {
 }
 
 func build(data string, count, prefix int) List {
-	block := make([]byte, heap.Round(prefix+metaSize+len(data)))
-	binary.LittleEndian.PutUint32(block[prefix:], uint32(count<<16|len(data)))
-	copy(block[prefix+metaSize:], data)
-	return List{block, prefix}
+	body := allocate(prefix, len(data))
+	binary.LittleEndian.PutUint32(body, uint32(count<<16|len(data)))
+	copy(body[metaSize:], data)
+	return List{body, prefix}
 }

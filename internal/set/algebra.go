@@ -2,10 +2,10 @@ package set
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
 )
 
 func byLen(a, b cell.Cell) int { return cmp.Compare(Of(&a).Len(), Of(&b).Len()) }
@@ -21,36 +21,29 @@ func every(sets []cell.Cell, member string, want bool) bool {
 }
 
 // Common yields the members that all of one or more sets have, in time that follows the smallest. It reorders sets.
-func Common(sets []cell.Cell) iter.Seq[string] {
+func Common(sets []cell.Cell, yield func(member string) bool) {
 	slices.SortStableFunc(sets, byLen)
-	return func(yield func(string) bool) {
-		for member := range Of(&sets[0]).All {
-			if every(sets[1:], member, true) && !yield(member) {
-				return
-			}
-		}
-	}
+	Of(&sets[0]).All(func(member string) bool { return !every(sets[1:], member, true) || yield(member) })
 }
 
 // Inter returns the members that Common yields.
 func Inter(sets []cell.Cell) []string {
-	common := Common(sets)
-	members := make([]string, 0, min(Of(&sets[0]).Len(), firstBatch))
-	for member := range common {
-		members = push(members, member)
-	}
+	members := []string{}
+	Common(sets, func(member string) bool {
+		members = Push(members, member, Of(&sets[0]).Len())
+		return true
+	})
 	return members
 }
 
-// firstBatch is the room that a result of unknown size begins with.
-const firstBatch = 64
-
-// push is append, but always doubles: growing by a quarter would copy a large result five times over.
-func push(members []string, member string) []string {
-	if len(members) == cap(members) {
-		members = slices.Grow(members, len(members))
+// Push is append for a result that will have at most limit elements, and perhaps far fewer. It skips the first few
+// doublings and then always doubles: growing by a quarter would copy a large result five times over.
+func Push[T any](result []T, element T, limit int) []T {
+	const firstBatch = 256
+	if len(result) == cap(result) {
+		result = append(make([]T, 0, min(max(2*len(result), firstBatch), limit)), result...)
 	}
-	return append(members, member)
+	return append(result, element)
 }
 
 // Union returns the members of one or more sets, each once. It reorders sets.
@@ -61,13 +54,21 @@ func Union(sets []cell.Cell) []string {
 			sets[0], sets[i] = sets[i], sets[0]
 		}
 	}
-	first, seen := Of(&sets[0]), Of(new(cell.Cell))
-	members := first.appendTo(make([]string, 0, first.Len()+Of(&sets[len(sets)-1]).Len()))
-	for i := 1; i < len(sets); i++ {
-		other, last := Of(&sets[i]), i == len(sets)-1
+	first, last := Of(&sets[0]), len(sets)-1
+	members := first.appendTo(make([]string, 0, first.Len()+Of(&sets[last]).Len()))
+	before := len(members)
+	seen := dict.NewIndex(0, func(i int) string { return members[before+i] })
+	for i := 1; i <= last; i++ {
+		other := Of(&sets[i])
 		members = slices.Grow(members, other.Len())
 		for member := range other.All {
-			if !first.Has(member) && (last && !seen.Has(member) || !last && seen.Add(member)) {
+			found := first.Has(member)
+			if !found && i < last {
+				_, found = seen.Add(member)
+			} else if !found && last > 1 {
+				_, found = seen.Find(member)
+			}
+			if !found {
 				members = append(members, member)
 			}
 		}
@@ -87,10 +88,10 @@ func Diff(sets []cell.Cell) []string {
 	if int64(first.Len())*int64(len(others)-1) > unitingCost*total {
 		others = []cell.Cell{*Build(Union(others))}
 	}
-	members := make([]string, 0, min(first.Len(), firstBatch))
+	members := []string{}
 	for member := range first.All {
 		if every(others, member, false) {
-			members = push(members, member)
+			members = Push(members, member, first.Len())
 		}
 	}
 	return members

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/prefetch"
 )
 
 // A chunk is full where a node of Redis is by default.
@@ -149,6 +150,7 @@ func (c *chunk) seek(id ID, ends *[maxSlots]uint32) (i int, data string) {
 	if data = view(c.data); !c.base.Less(id) {
 		return 0, data
 	}
+	c.prefetch(id)
 	for want := c.delta(id); data != ""; i++ {
 		// A slot has at least four bytes, and its numbers mostly take one each.
 		head, delta, rest := uint64(data[0]), ID{uint64(data[1]), uint64(data[2])}, data[3:]
@@ -163,6 +165,18 @@ func (c *chunk) seek(id ID, ends *[maxSlots]uint32) (i int, data string) {
 		}
 	}
 	return i, data
+}
+
+// prefetch starts fetching the data up to about where id is, as each slot that a seek passes says where the next begins.
+func (c *chunk) prefetch(id ID) {
+	const lineSize, ahead = 64, 256
+	n := len(c.data)
+	if c.base.Ms < id.Ms && id.Ms < c.last.Ms {
+		n = min(n, ahead+int(float64(n)*float64(id.Ms-c.base.Ms)/float64(c.last.Ms-c.base.Ms)))
+	}
+	for at := 0; at < min(n, maxWeight); at += lineSize {
+		prefetch.Write(unsafe.Pointer(&c.data[at]))
+	}
 }
 
 // idAt returns the ID of a slot.

@@ -53,10 +53,7 @@ func (s *Stream) Ascend(start, end ID, yield func(Entry) bool) {
 	if s.marks.Last.Less(start) {
 		return
 	}
-	s.chunks.ascend(s.chunks.floor(start).key, func(_ ID, c *chunk) bool {
-		if c.last.Less(start) {
-			return true
-		}
+	visit := func(_ ID, c *chunk) bool {
 		for i, data := c.seek(start, nil); data != ""; i++ {
 			var sl slot
 			if sl, data = cutSlot(c.base, data); !c.live.has(i) {
@@ -67,7 +64,11 @@ func (s *Stream) Ascend(start, end ID, yield func(Entry) bool) {
 			}
 		}
 		return true
-	})
+	}
+	// A short range ends in the chunk where it begins, and then costs one descent.
+	if c := s.chunks.floor(start).value; c == nil || c.last.Less(start) || visit(c.base, c) {
+		s.chunks.ascend(start, func(base ID, next *chunk) bool { return next == c || visit(base, next) })
+	}
 }
 
 // Descend is Ascend from end down to start.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/set"
 )
 
@@ -77,18 +78,20 @@ func Union[P ~Pair](inputs []Input, aggregate Aggregate) []P {
 	if last > 0 {
 		second = inputs[last-1].len()
 	}
-	pairs, index := make([]P, 0, inputs[last].len()+second), make(map[string]int, second)
+	pairs := make([]P, 0, inputs[last].len()+second)
+	index := dict.NewIndex(second, func(i int) string { return Pair(pairs[i]).Member })
 	for i := range inputs {
+		find := index.Add
+		if i == last { // nothing will look for the members of the largest input
+			find = index.Find
+		}
 		for member, score := range inputs[i].all {
 			score = orZero(inputs[i].weigh(score))
-			if at, seen := index[member]; seen {
+			if at, seen := find(member); seen {
 				pairs[at] = P{member, aggregate(Pair(pairs[at]).Score, score)}
-				continue
+			} else {
+				pairs = append(pairs, P{member, score})
 			}
-			if i < last { // nothing will look for the members of the largest input
-				index[member] = len(pairs)
-			}
-			pairs = append(pairs, P{member, score})
 		}
 	}
 	return Sorted(pairs)
@@ -110,19 +113,10 @@ func Common(inputs []Input, aggregate Aggregate, yield func(member string, score
 	})
 }
 
-// push is append for a result that is a part of from, and skips the first few doublings.
-func push[P ~Pair](pairs []P, p P, from *Input) []P {
-	const firstBatch = 256
-	if pairs == nil {
-		pairs = make([]P, 0, min(from.len(), firstBatch))
-	}
-	return append(pairs, p)
-}
-
 // Inter returns the members of every input, in order. It reorders inputs.
 func Inter[P ~Pair](inputs []Input, aggregate Aggregate) (pairs []P) {
 	Common(inputs, aggregate, func(member string, score float64) bool {
-		pairs = push(pairs, P{member, score}, &inputs[0])
+		pairs = set.Push(pairs, P{member, score}, inputs[0].len())
 		return true
 	})
 	return Sorted(pairs)
@@ -142,14 +136,16 @@ func Diff[P ~Pair](inputs []Input, _ Aggregate) (pairs []P) {
 			excluded[member] = true
 		}
 	}
-	for member, score := range inputs[0].all {
-		has := func(in *Input) bool {
-			_, found := in.score(member)
-			return found
+	inputs[0].all(func(member string, score float64) bool {
+		for _, in := range larger {
+			if _, found := in.score(member); found {
+				return true
+			}
 		}
-		if !excluded[member] && !slices.ContainsFunc(larger, has) {
-			pairs = push(pairs, P{member, score}, &inputs[0])
+		if len(excluded) == 0 || !excluded[member] {
+			pairs = set.Push(pairs, P{member, score}, inputs[0].len())
 		}
-	}
+		return true
+	})
 	return Sorted(pairs)
 }

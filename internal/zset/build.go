@@ -15,16 +15,43 @@ type Pair = struct {
 	Score  float64
 }
 
-// Sorted puts pairs in the order of a sorted set, and returns them.
+// Sorted puts pairs in the order of a sorted set, and returns them. They mostly come as a few runs that are in order,
+// which a merge sort passes over.
 func Sorted[P ~Pair](pairs []P) []P {
-	slices.SortFunc(pairs, func(p, q P) int {
-		a, b := Pair(p), Pair(q)
-		if a.Score != b.Score {
-			return 2*one(a.Score > b.Score) - 1
-		}
-		return strings.Compare(a.Member, b.Member)
-	})
+	if len(pairs) > 1 && less(Pair(pairs[1]), Pair(pairs[0])) { // Redis dumps them from the highest
+		slices.Reverse(pairs)
+	}
+	mergeSort(pairs, nil)
 	return pairs
+}
+
+func less(a, b Pair) bool { return before(a.Member, a.Score, b.Member, b.Score) }
+
+// mergeSort returns the buffer that it was given, or a larger one if it needed that.
+func mergeSort[P ~Pair](pairs, buf []P) []P {
+	const few = 12
+	if len(pairs) <= few {
+		for i := 1; i < len(pairs); i++ {
+			for j := i; j > 0 && less(Pair(pairs[j]), Pair(pairs[j-1])); j-- {
+				pairs[j], pairs[j-1] = pairs[j-1], pairs[j]
+			}
+		}
+		return buf
+	}
+	right := len(pairs) / 2
+	buf = mergeSort(pairs[right:], mergeSort(pairs[:right], buf))
+	if !less(Pair(pairs[right]), Pair(pairs[right-1])) {
+		return buf
+	}
+	buf = append(buf[:0], pairs[:right]...)
+	for left, to := 0, 0; left < len(buf); to++ {
+		if right < len(pairs) && less(Pair(pairs[right]), Pair(buf[left])) {
+			pairs[to], right = pairs[right], right+1
+		} else {
+			pairs[to], left = buf[left], left+1
+		}
+	}
+	return buf
 }
 
 // Fill makes an empty cell hold pairs, which are in order and have no member twice.

@@ -37,8 +37,7 @@ func (l *large) Hash(e *entry) uint64 { return dict.Hash(e.member()) }
 // Due implements table.Traits.
 func (*large) Due(*entry) int64 { return due.Never }
 
-func (l *large) find(member string) Slot {
-	hash := dict.Hash(member)
+func (l *large) find(hash uint64, member string) Slot {
 	e := l.members.First(hash)
 	if e != nil && e.member() != member {
 		e = l.members.Find(hash, func(e *entry) bool { return e.member() == member })
@@ -110,7 +109,7 @@ func (l *large) forget(rec *change.Recorder, hash uint64, e *entry) {
 }
 
 func (l *large) scan(cursor uint64, count int, visit func(string, float64)) uint64 {
-	var batch []*entry
+	batch := make([]*entry, 0, 16)
 	for {
 		batch, cursor = l.members.Scan(cursor, batch[:0])
 		for _, e := range batch {
@@ -148,7 +147,7 @@ func (l *large) Dump(yield func(change.Change) bool) {
 
 // Apply implements cell.Large.
 func (l *large) Apply(c change.Change) error {
-	slot, score := l.find(c.A), math.Float64frombits(uint64(c.N))
+	slot, score := l.find(dict.Hash(c.A), c.A), math.Float64frombits(uint64(c.N))
 	switch {
 	case c.Op == opSet && !math.IsNaN(score):
 		l.put(nil, slot, c.A, score)

@@ -2,6 +2,7 @@ package zset
 
 import (
 	"math"
+	"slices"
 	"sort"
 )
 
@@ -65,15 +66,14 @@ func (n *node) through(member string, score float64) int {
 	return low
 }
 
-// throughOwn is through for a member that is under n. In a leaf, a score that nobody shares says where it is, which
-// spares the wait for another cache line.
-func (n *node) throughOwn(member string, score float64) int {
-	if n.branch == nil {
-		if next := n.below(score) + 1; next == n.n || n.scores[next] > score {
-			return next
-		}
+// indexOf returns where an entry of a leaf is. It reads no member, and no pointer if nobody shares the score: either
+// would be the wait for another cache line.
+func (n *node) indexOf(e *entry) int {
+	i := n.below(e.score)
+	if i+1 < n.n && n.scores[i+1] == e.score {
+		i += slices.Index(n.entries[i:], e)
 	}
-	return n.through(member, score)
+	return i
 }
 
 // leading returns how many keys come before the first member that accept refuses.

@@ -41,6 +41,16 @@ func (p *path) push(n *node, i int) *node {
 	return n.children[i]
 }
 
+// limit returns the first score after the path's leaf, or +Inf, without the wait for the next leaf.
+func (p *path) limit() float64 {
+	for d := p.depth - 1; d >= 0; d-- {
+		if next := int(p.chosen[d]) + 1; next < p.inner[d].n {
+			return p.inner[d].scores[next]
+		}
+	}
+	return math.Inf(1)
+}
+
 func (t *tree) init() {
 	t.root = t.newNode(false)
 	t.last = t.root
@@ -77,19 +87,27 @@ func (t *tree) count(keys func(*node) int) (count int) {
 	return count + keys(n)
 }
 
-// seek leads an empty path to the position after the last key that does not come after this one.
-func (t *tree) seek(p *path, member string, score float64) {
+// descendTo leads an empty path to the leaf where a key is or belongs.
+func (t *tree) descendTo(p *path, member string, score float64) *node {
 	n := t.root
 	for n.branch != nil {
 		n = p.push(n, max(n.through(member, score)-1, 0))
 	}
-	p.leaf, p.at = n, n.through(member, score)
+	p.leaf = n
+	return n
 }
 
 // seekEntry leads an empty path to an entry that is in the tree.
-func (t *tree) seekEntry(p *path, e *entry) {
-	t.seek(p, e.member(), e.score)
-	p.at--
+func (t *tree) seekEntry(p *path, e *entry) { p.at = t.descendTo(p, e.member(), e.score).indexOf(e) }
+
+// rank returns how many members come before an entry that is in the tree.
+func (t *tree) rank(e *entry) (rank int) {
+	n := t.root
+	for n.branch != nil {
+		i := n.through(e.member(), e.score) - 1
+		rank, n = rank+n.countBefore(i), n.children[i]
+	}
+	return rank + n.indexOf(e)
 }
 
 // seekRank leads an empty path to the member with this rank.
@@ -132,7 +150,7 @@ func (t *tree) insert(e *entry) {
 		t.seekEnd(&p)
 		keep = width
 	} else {
-		t.seek(&p, e.member(), e.score)
+		p.at = t.descendTo(&p, e.member(), e.score).through(e.member(), e.score)
 	}
 	n, at, sibling := t.makeRoom(p.leaf, p.at, keep)
 	n.entries[at], n.scores[at] = e, e.score
@@ -221,9 +239,12 @@ func (t *tree) balance(parent *node, i int) {
 	parent.adopt(i, left)
 }
 
-// prefetch starts fetching the leaf that a score probably belongs in, of a tree that has more than one.
+// prefetch starts fetching the leaf that a score probably belongs in, unless that is likely to be in the cache.
 func (t *tree) prefetch(score float64) {
 	const lineSize = 64
+	if t.bytes <= cachedBytes || score >= t.last.scores[0] {
+		return
+	}
 	n := t.root
 	for count := width + 1; count > width; { // a leaf is told by its count, as reading it would be the wait to avoid
 		i := max(n.below(score)-1, 0)
@@ -236,15 +257,12 @@ func (t *tree) prefetch(score float64) {
 
 // rescore changes the score of an entry. If it stays in its leaf, and is not the first there, no other node changes.
 func (t *tree) rescore(e *entry, score float64) {
-	if t.bytes > cachedBytes {
-		t.prefetch(score)
-		t.prefetch(e.score)
-	}
+	t.prefetch(e.score)
 	var p path
 	t.seekEntry(&p, e)
 	e.score = score
 	leaf, from := p.leaf, p.at
-	if from == 0 || score <= leaf.scores[0] || leaf.next != nil && score >= leaf.scores[leaf.n-1] && score >= leaf.next.scores[0] {
+	if from == 0 || score <= leaf.scores[0] || score >= p.limit() {
 		t.remove(&p, 1)
 		t.insert(e)
 		return

@@ -63,9 +63,30 @@ func (s Slot) Holds(score float64) bool { return s.Found && s.Score == score }
 // Find looks a member up, so that a Put that depends on its score need not do so again.
 func (z ZSet) Find(member string) Slot {
 	if l := z.large(); l != nil {
-		return l.find(member)
+		return l.find(dict.Hash(member), member)
 	}
 	return z.small().find(member)
+}
+
+// FindFor is Find before a Put of this score. In a large set, it waits for the member and for its new place at once.
+func (z ZSet) FindFor(member string, score float64) Slot {
+	l := z.large()
+	if l == nil {
+		return z.small().find(member)
+	}
+	hash := dict.Hash(member)
+	if l.order.bytes > cachedBytes {
+		l.members.Prefetch(hash)
+		l.order.prefetch(score)
+	}
+	return l.find(hash, member)
+}
+
+// Approach starts fetching the place of a score that is about to be Put, if FindFor could not know it.
+func (z ZSet) Approach(score float64) {
+	if l := z.large(); l != nil {
+		l.order.prefetch(score)
+	}
 }
 
 // Score returns a member's score.
@@ -131,10 +152,11 @@ func (z ZSet) Rank(member string) (rank int, score float64, found bool) {
 	if l == nil {
 		return z.small().rank(member)
 	}
-	if score, found = z.Score(member); found {
-		rank = l.order.count(func(n *node) int { return n.throughOwn(member, score) }) - 1
+	slot := l.find(dict.Hash(member), member)
+	if slot.Found {
+		rank = l.order.rank(slot.entry)
 	}
-	return rank, score, found
+	return rank, slot.Score, slot.Found
 }
 
 // CountThrough returns how many members do not come after this one, which need not be in the set.

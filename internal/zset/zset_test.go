@@ -46,7 +46,7 @@ func audit(t *testing.T, l *large) []Pair {
 			holds(n.entries[i] == nil && math.IsInf(n.scores[i], 1) && (n.branch == nil || n.children[i] == nil), "free keys are clear")
 		}
 		for i, e := range n.entries[:n.n] {
-			holds(e.score == n.scores[i] && l.find(e.member()).entry == e, "the tree agrees with the table")
+			holds(e.score == n.scores[i] && l.find(l.Hash(e), e.member()).entry == e, "the tree agrees with the table")
 			if n.branch == nil {
 				entryBytes += int64(entrySize(e.member()))
 				count++
@@ -166,6 +166,22 @@ func filled(n int) ZSet {
 	z := Of(new(cell.Cell))
 	Fill(z.cell, pairs)
 	return z
+}
+
+func TestSortedOrdersByScoreAndThenMember(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for _, n := range []int{0, 1, 2, 12, 13, 100, 1001} {
+		want := make([]Pair, n)
+		for i := range want {
+			want[i] = Pair{fmt.Sprintf("%d%04d", i%3, n-i), float64(i / 3)}
+		}
+		shuffled, reversed := slices.Clone(want), slices.Clone(want)
+		r.Shuffle(n, func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+		slices.Reverse(reversed)
+		for _, pairs := range [][]Pair{shuffled, reversed, slices.Clone(want)} {
+			require.Equal(t, want, Sorted(pairs))
+		}
+	}
 }
 
 func TestOrderedInputFillsItsLeaves(t *testing.T) {
