@@ -1,7 +1,7 @@
 // Package codec turns the keys and values of maps and loaders into bytes and back.
 //
 // By default a value is CBOR. The library never sees a user's type, whose tags and methods would make it leave things
-// out: a value is first copied to a wire type that holds all of it.
+// out: a value is encoded here, and the library decodes it into a wire type, from which it is copied.
 //
 //	bool, integer, string   itself; a string need not be UTF-8
 //	float, complex          a 64-bit float, or an array of two
@@ -52,24 +52,30 @@ func New[K comparable, V any](custom Custom[V], remedy string) (*Codec[K, V], er
 
 // Encode returns bytes that Decode is known to accept.
 func (c *Codec[K, V]) Encode(value *V) ([]byte, error) {
-	data, err := c.encode(value)
+	return c.AppendValue(make([]byte, 0, 64), value)
+}
+
+// AppendValue is Encode into buf.
+func (c *Codec[K, V]) AppendValue(buf []byte, value *V) ([]byte, error) {
+	data, err := c.encode(buf, value)
 	if err != nil {
 		return nil, fmt.Errorf("%w: the value cannot be encoded: %w", errs.ErrInvalid, err)
 	}
 	if c.custom != nil || c.format.fallible {
-		if err := c.Decode(string(data), new(V)); err != nil {
+		if err := c.Decode(string(data[len(buf):]), new(V)); err != nil {
 			return nil, fmt.Errorf("%w: the value could not be read back: %w", errs.ErrInvalid, err)
 		}
 	}
 	return data, nil
 }
 
-func (c *Codec[K, V]) encode(value *V) (data []byte, err error) {
+func (c *Codec[K, V]) encode(buf []byte, value *V) (data []byte, err error) {
 	defer catch(&err)
 	if c.custom != nil {
-		return c.custom.Encode(*value)
+		data, err = c.custom.Encode(*value)
+		return append(buf, data...), err
 	}
-	return c.format.encode(reflect.ValueOf(value).Elem())
+	return c.format.encode(buf, reflect.ValueOf(value).Elem())
 }
 
 // Decode fills a zero value. It fails if data holds anything for which a V has no place.

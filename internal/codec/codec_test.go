@@ -162,11 +162,36 @@ func TestRandomValuesComeBack(t *testing.T) {
 }
 
 func TestACycleIsAnError(t *testing.T) {
-	loop := &node{}
+	loop := &node{Name: strings.Repeat("n", 1<<20)}
 	loop.Children = []*node{loop, loop}
 	_, err := open[int, *node](t).Encode(&loop)
 	require.ErrorIs(t, err, errs.ErrInvalid)
-	assert.ErrorContains(t, err, "cycle")
+	require.ErrorContains(t, err, "cycle")
+	require.NotErrorIs(t, err, errs.ErrTooLarge, "it is found before it fills the memory")
+
+	index := map[string]node{}
+	index["self"] = node{Index: index}
+	_, err = open[int, map[string]node](t).Encode(&index)
+	require.ErrorContains(t, err, "cycle")
+
+	shared := &node{Name: "twice"}
+	comesBack(t, node{Children: []*node{shared, {Children: []*node{shared}}, shared}})
+}
+
+func TestAStructOfManyFieldsComesBack(t *testing.T) {
+	type wide struct{ A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q, R, S, T, U, V, W, X, Y, Z int16 }
+	rapid.Check(t, func(t *rapid.T) { comesBack(t, rapid.Make[[2]wide]().Draw(t, "wide")) })
+}
+
+func TestAnEmptyStringIsZeroWhereverItPoints(t *testing.T) {
+	type inner struct{ S string }
+	type row struct {
+		S     string
+		Inner inner
+	}
+	empty := strings.Repeat("s", 2)[:0]
+	_, err := reread[struct{}](t, row{empty, inner{empty}})
+	require.NoError(t, err)
 }
 
 func refused[V any](t *testing.T, want string) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
@@ -26,43 +25,33 @@ var (
 
 // A format is the default encoding of one type.
 type format struct {
-	enc      cbor.EncMode
-	dec      cbor.DecMode
-	root     *plan
-	plans    map[reflect.Type]*plan
-	fallible bool // some values may encode and not decode
+	dec       cbor.DecMode
+	root      *plan
+	plans     map[reflect.Type]*plan
+	fallible  bool // some values may encode and not decode
+	recursive bool // some parts have recursive types
 }
 
 func newFormat(typ reflect.Type) (*format, error) {
-	enc, encErr := cbor.EncOptions{NaNConvert: cbor.NaNConvertNone, InfConvert: cbor.InfConvertNone}.EncMode()
-	dec, decErr := cbor.DecOptions{
+	dec, err := cbor.DecOptions{
 		MaxNestedLevels:   math.MaxUint16,
 		MaxArrayElements:  math.MaxInt32,
 		UTF8:              cbor.UTF8DecodeInvalid,
 		FieldNameMatching: cbor.FieldNameMatchingCaseSensitive,
 		ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
 	}.DecMode()
-	f := &format{enc: enc, dec: dec, plans: map[reflect.Type]*plan{}}
+	f := &format{dec: dec, plans: map[reflect.Type]*plan{}}
 	if f.root = f.planFor(typ); f.root.body != nil {
 		f.root = f.root.body
 	}
-	return f, errors.Join(encErr, decErr)
+	return f, err
 }
 
-// A pass is the encoding or decoding of one value.
+// A pass is the decoding of one value.
 type pass struct {
 	*format
-	items        []cbor.RawMessage // the parts that have recursive types
-	depth, bytes int
-}
-
-func (f *format) encode(value reflect.Value) ([]byte, error) {
-	p := pass{format: f}
-	data, err := p.marshal(f.root, value)
-	if err != nil || len(p.items) == 0 {
-		return data, err
-	}
-	return slices.Concat(append(p.items, data)...), nil
+	items []cbor.RawMessage // the parts that have recursive types
+	depth int
 }
 
 func (f *format) decode(data []byte, value reflect.Value) (err error) {
@@ -75,22 +64,6 @@ func (f *format) decode(data []byte, value reflect.Value) (err error) {
 		p.items = append(p.items, item)
 	}
 	return p.unmarshalItem(f.root, uint64(len(p.items)-1), value)
-}
-
-func (p *pass) marshal(pl *plan, value reflect.Value) ([]byte, error) {
-	if p.depth++; p.depth > maxDepth {
-		return nil, errTooDeep
-	}
-	wire := reflect.New(pl.wire)
-	if err := pl.out(p, value, wire.Elem()); err != nil {
-		return nil, err
-	}
-	p.depth--
-	data, err := p.enc.Marshal(wire.Interface())
-	if p.bytes += len(data); p.bytes > maxBytes {
-		return nil, errTooLong
-	}
-	return data, err
 }
 
 // unmarshalItem uses an item up, so that no input can make it loop.

@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -69,21 +70,21 @@ func (l keyLeaf) in(key unsafe.Pointer) reflect.Value {
 func (c *Codec[K, V]) AppendKey(buf []byte, key *K) []byte {
 	buf = append(buf, c.keys.prefix...)
 	for i, leaf := range c.keys.leaves {
-		var text string
+		start := len(buf)
 		switch v := leaf.in(unsafe.Pointer(key)); {
 		case v.CanInt():
-			text = strconv.FormatInt(v.Int(), 10)
+			buf = strconv.AppendInt(buf, v.Int(), 10)
 		case v.CanUint():
-			text = strconv.FormatUint(v.Uint(), 10)
+			buf = strconv.AppendUint(buf, v.Uint(), 10)
 		case v.Kind() == reflect.Bool:
-			text = strconv.FormatBool(v.Bool())
+			buf = strconv.AppendBool(buf, v.Bool())
 		default:
-			text = v.String()
+			buf = append(buf, v.String()...)
 		}
 		if i < len(c.keys.leaves)-1 {
-			buf = append(strconv.AppendInt(buf, int64(len(text)), 10), ':')
+			var length [21]byte
+			buf = slices.Insert(buf, start, append(strconv.AppendInt(length[:0], int64(len(buf)-start), 10), ':')...)
 		}
-		buf = append(buf, text...)
 	}
 	return buf
 }

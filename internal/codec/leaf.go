@@ -5,28 +5,27 @@ import (
 	"math"
 	"reflect"
 	"time"
+	"unsafe"
 )
 
 // leafPlan is the plan for a type that is stored as a W.
-func leafPlan[W any](out func(value reflect.Value) (W, error), in func(value reflect.Value, stored W) error) *plan {
+func leafPlan[W any](out encoder, in func(value reflect.Value, stored W) error) *plan {
 	return &plan{
 		wire: reflect.TypeFor[W](),
-		out: func(_ *pass, value, wire reflect.Value) (err error) {
-			*(*W)(wire.Addr().UnsafePointer()), err = out(value)
-			return err
-		},
-		in: func(_ *pass, value, wire reflect.Value) error { return in(value, *(*W)(wire.Addr().UnsafePointer())) },
+		out:  out,
+		in:   func(_ *pass, value, wire reflect.Value) error { return in(value, *as[W](wire)) },
 	}
 }
 
+// as returns the address of a value whose underlying type is T's.
+func as[T any](value reflect.Value) *T { return (*T)(unsafe.Pointer(value.UnsafeAddr())) }
+
 // samePlan is the plan for a type whose underlying type is W.
 func samePlan[W any](typ reflect.Type) *plan {
-	pl := leafPlan(
-		func(value reflect.Value) (W, error) { return *(*W)(value.Addr().UnsafePointer()), nil },
-		func(value reflect.Value, stored W) error {
-			*(*W)(value.Addr().UnsafePointer()) = stored
-			return nil
-		})
+	pl := leafPlan(encodeScalar, func(value reflect.Value, stored W) error {
+		*as[W](value) = stored
+		return nil
+	})
 	pl.plain = typ == pl.wire
 	return pl
 }
@@ -51,28 +50,22 @@ func checkFloat32(typ reflect.Type, stored ...float64) error {
 }
 
 func float32Plan(typ reflect.Type) *plan {
-	return leafPlan(
-		func(value reflect.Value) (float64, error) { return value.Float(), nil },
-		func(value reflect.Value, stored float64) error {
-			value.SetFloat(stored)
-			return checkFloat32(typ, stored)
-		})
+	return leafPlan(encodeScalar, func(value reflect.Value, stored float64) error {
+		value.SetFloat(stored)
+		return checkFloat32(typ, stored)
+	})
 }
 
 func complexPlan(typ reflect.Type) *plan {
-	return leafPlan(
-		func(value reflect.Value) ([]float64, error) {
-			return []float64{real(value.Complex()), imag(value.Complex())}, nil
-		},
-		func(value reflect.Value, stored []float64) error {
-			if len(stored) != 2 {
-				return fmt.Errorf("%d stored elements do not fit %v", len(stored), typ)
-			}
-			if value.SetComplex(complex(stored[0], stored[1])); typ.Kind() == reflect.Complex64 {
-				return checkFloat32(typ, stored...)
-			}
-			return nil
-		})
+	return leafPlan(encodeScalar, func(value reflect.Value, stored []float64) error {
+		if len(stored) != 2 {
+			return fmt.Errorf("%d stored elements do not fit %v", len(stored), typ)
+		}
+		if value.SetComplex(complex(stored[0], stored[1])); typ.Kind() == reflect.Complex64 {
+			return checkFloat32(typ, stored...)
+		}
+		return nil
+	})
 }
 
 // An instant is a time.Time of any year and offset, which RFC 3339 is not.
@@ -87,16 +80,17 @@ const localZone = "Local"
 
 func timePlan() *plan {
 	return leafPlan(
-		func(value reflect.Value) (instant, error) {
-			t := *(*time.Time)(value.Addr().UnsafePointer())
+		func(_ *items, buf []byte, value reflect.Value) ([]byte, error) {
+			t := as[time.Time](value)
 			zone, offset := t.Zone()
 			if t.Location() == time.Local {
 				zone = localZone
 			}
-			return instant{Seconds: t.Unix(), Nano: int64(t.Nanosecond()), Offset: offset, Zone: zone}, nil
+			buf = appendInt(appendInt(append(buf, majorArray|4), t.Unix()), int64(t.Nanosecond()))
+			return appendString(appendInt(buf, int64(offset)), majorText, zone), nil
 		},
 		func(value reflect.Value, stored instant) error {
-			*(*time.Time)(value.Addr().UnsafePointer()) = stored.time()
+			*as[time.Time](value) = stored.time()
 			return nil
 		})
 }

@@ -61,12 +61,12 @@ func embeds(typ, methods reflect.Type) bool {
 
 func (m *marshaler) plan() *plan {
 	pl := leafPlan(
-		func(value reflect.Value) ([]byte, error) {
+		func(_ *items, buf []byte, value reflect.Value) ([]byte, error) {
 			if isBlank(value) {
-				return nil, nil
+				return append(buf, cborNull), nil
 			}
 			data, err := m.encode(value.Addr())
-			return append([]byte{}, data...), err
+			return appendString(buf, majorBytes, data), err
 		},
 		func(value reflect.Value, stored []byte) error {
 			if stored == nil {

@@ -1,22 +1,22 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
 )
 
-// A copier copies between a value and its wire form. Both are addressable, and the target is zero.
+// A copier copies a value's wire form into it. Both are addressable, and the value is zero.
 type copier func(p *pass, value, wire reflect.Value) error
 
-// A plan is how one type is copied out to its wire type, and in again.
+// A plan is how one type is encoded, and copied in from its wire type.
 type plan struct {
 	wire     reflect.Type
-	out, in  copier
+	out      encoder
+	in       copier
 	nullable bool  // it can be encoded as null
 	plain    bool  // the wire type is the type itself
 	body     *plan // of a recursive type, whose own plan only refers to an item
@@ -34,7 +34,7 @@ func (f *format) planFor(typ reflect.Type) *plan {
 	case m != nil && obstacleInside(typ, "", map[reflect.Type]bool{}) != "":
 		pl, f.fallible = m.plan(), true
 	case typ.Name() != "" && reaches(typ, typ, map[reflect.Type]bool{}):
-		pl = referencePlan(typ)
+		pl, f.recursive = referencePlan(typ), true
 		f.plans[typ] = pl
 		pl.body = f.planByKind(typ)
 	default:
@@ -65,16 +65,7 @@ func (f *format) planByKind(typ reflect.Type) *plan {
 func referencePlan(typ reflect.Type) *plan {
 	kind := typ.Kind()
 	pl := &plan{wire: reflect.TypeFor[cbor.RawMessage](), nullable: kind != reflect.Struct && kind != reflect.Array}
-	pl.out = func(p *pass, value, wire reflect.Value) error {
-		item, err := p.marshal(pl.body, value)
-		if err != nil {
-			return err
-		}
-		index, err := p.enc.Marshal(len(p.items))
-		p.items = append(p.items, item)
-		wire.SetBytes(index)
-		return err
-	}
+	pl.out = func(p *items, buf []byte, value reflect.Value) ([]byte, error) { return p.add(pl.body, buf, value) }
 	pl.in = func(p *pass, value, wire reflect.Value) error {
 		var index *uint64
 		if p.dec.Unmarshal(wire.Bytes(), &index) != nil || index == nil { // stored before the type became recursive
@@ -92,12 +83,14 @@ func pointerPlan(elem *plan) *plan {
 	}
 	return &plan{
 		wire: reflect.PointerTo(target), nullable: true,
-		out: func(p *pass, value, wire reflect.Value) error {
+		out: func(p *items, buf []byte, value reflect.Value) ([]byte, error) {
 			if value.IsNil() {
-				return nil
+				return append(buf, cborNull), nil
 			}
-			wire.Set(reflect.New(target))
-			return elem.out(p, value.Elem(), inside(wire))
+			if elem.nullable {
+				buf = append(buf, majorArray|1)
+			}
+			return elem.out(p, buf, value.Elem())
 		},
 		in: func(p *pass, value, wire reflect.Value) error {
 			if wire.IsNil() {
@@ -113,18 +106,20 @@ func pointerPlan(elem *plan) *plan {
 func listPlan(typ reflect.Type, elem *plan) *plan {
 	isSlice := typ.Kind() == reflect.Slice
 	pl := &plan{wire: reflect.SliceOf(elem.wire), nullable: isSlice}
-	pl.out = func(p *pass, value, wire reflect.Value) error {
+	pl.out = func(p *items, buf []byte, value reflect.Value) (_ []byte, err error) {
 		switch {
 		case isSlice && value.IsNil():
-		case elem.plain:
-			wire.Set(value.Slice(0, value.Len()))
-		default:
-			wire.Set(reflect.MakeSlice(pl.wire, value.Len(), value.Len()))
-			return copyEach(p, elem.out, value, wire)
+			return append(buf, cborNull), nil
+		case typ.Elem().Kind() == reflect.Uint8:
+			return appendString(buf, majorBytes, value.Bytes()), nil
 		}
-		return nil
+		buf = appendHead(buf, majorArray, uint64(value.Len()))
+		for i := 0; err == nil && i < value.Len(); i++ {
+			buf, err = elem.out(p, buf, value.Index(i))
+		}
+		return buf, err
 	}
-	pl.in = func(p *pass, value, wire reflect.Value) error {
+	pl.in = func(p *pass, value, wire reflect.Value) (err error) {
 		switch {
 		case wire.IsNil():
 			return nil
@@ -136,18 +131,12 @@ func listPlan(typ reflect.Type, elem *plan) *plan {
 		case isSlice:
 			value.Set(reflect.MakeSlice(typ, wire.Len(), wire.Len()))
 		}
-		return copyEach(p, elem.in, value, wire)
+		for i := 0; err == nil && i < value.Len(); i++ {
+			err = elem.in(p, value.Index(i), wire.Index(i))
+		}
+		return err
 	}
 	return pl
-}
-
-func copyEach(p *pass, each copier, value, wire reflect.Value) error {
-	for i := range value.Len() {
-		if err := each(p, value.Index(i), wire.Index(i)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var errEqualKeys = errors.New("two keys of a map within it are equal once decoded")
@@ -161,26 +150,22 @@ func mapPlan(key, elem *plan) *plan {
 	newPair := func(m reflect.Value) (k, v reflect.Value) {
 		return reflect.New(m.Type().Key()).Elem(), reflect.New(m.Type().Elem()).Elem()
 	}
-	copyPair := func(p *pass, copyKey, copyElem copier, k, v, pair reflect.Value) error {
-		if err := copyKey(p, k, pair.Field(1)); err != nil {
-			return err
-		}
-		return copyElem(p, v, pair.Field(2))
-	}
 	return &plan{
 		wire: pairs, nullable: true,
-		out: func(p *pass, value, wire reflect.Value) (err error) {
+		out: func(p *items, buf []byte, value reflect.Value) (_ []byte, err error) {
 			if value.IsNil() {
-				return nil
+				return append(buf, cborNull), nil
 			}
-			wire.Set(reflect.MakeSlice(pairs, value.Len(), value.Len()))
-			for i, at := 0, value.MapRange(); err == nil && at.Next(); i++ {
-				k, v := newPair(value) // not reused: the wire form may point into them
+			buf = appendHead(buf, majorArray, uint64(value.Len()))
+			k, v := newPair(value)
+			for at := value.MapRange(); err == nil && at.Next(); {
 				k.SetIterKey(at)
 				v.SetIterValue(at)
-				err = copyPair(p, key.out, elem.out, k, v, wire.Index(i))
+				if buf, err = key.out(p, append(buf, majorArray|2), k); err == nil {
+					buf, err = elem.out(p, buf, v)
+				}
 			}
-			return err
+			return buf, err
 		},
 		in: func(p *pass, value, wire reflect.Value) error {
 			if wire.IsNil() {
@@ -189,7 +174,7 @@ func mapPlan(key, elem *plan) *plan {
 			value.Set(reflect.MakeMapWithSize(value.Type(), wire.Len()))
 			for i := range wire.Len() {
 				k, v := newPair(value)
-				if err := copyPair(p, key.in, elem.in, k, v, wire.Index(i)); err != nil {
+				if err := cmp.Or(key.in(p, k, wire.Index(i).Field(1)), elem.in(p, v, wire.Index(i).Field(2))); err != nil {
 					return err
 				}
 				if value.SetMapIndex(k, v); value.Len() <= i {
@@ -199,68 +184,4 @@ func mapPlan(key, elem *plan) *plan {
 			return nil
 		},
 	}
-}
-
-// wirePrefix makes any field's name an exported one.
-const wirePrefix = "F"
-
-func (f *format) structPlan(typ reflect.Type) *plan {
-	var (
-		fields, wireFields []reflect.StructField
-		plans              []*plan
-	)
-	for field := range typ.Fields() {
-		if !holdsData(field) {
-			continue
-		}
-		pl := f.planFor(field.Type)
-		if pl.wire.Kind() == reflect.Float64 || isTime(field.Type) {
-			pl = presencePlan(pl)
-		}
-		fields, plans = append(fields, field), append(plans, pl)
-		wireFields = append(wireFields, reflect.StructField{
-			Name: wirePrefix + field.Name, Type: pl.wire, Tag: reflect.StructTag(`cbor:"` + field.Name + `,omitzero"`),
-		})
-	}
-	// Going by address also reaches embedded fields of unexported types.
-	fieldOf := func(value reflect.Value, i int) reflect.Value {
-		return reflect.NewAt(fields[i].Type, unsafe.Add(value.Addr().UnsafePointer(), fields[i].Offset)).Elem()
-	}
-	return &plan{
-		wire: reflect.StructOf(wireFields),
-		out: func(p *pass, value, wire reflect.Value) (err error) {
-			for i := 0; err == nil && i < len(plans); i++ {
-				if field := fieldOf(value, i); !isBlank(field) {
-					err = plans[i].out(p, field, wire.Field(i))
-				}
-			}
-			return err
-		},
-		in: func(p *pass, value, wire reflect.Value) (err error) {
-			for i := 0; err == nil && i < len(plans); i++ {
-				if stored := wire.Field(i); !stored.IsZero() {
-					err = plans[i].in(p, fieldOf(value, i), stored)
-				}
-			}
-			return err
-		},
-	}
-}
-
-// presencePlan is for a field whose wire form can look zero when it is not: negative zero, or the Unix epoch.
-func presencePlan(pl *plan) *plan {
-	return &plan{
-		wire: reflect.PointerTo(pl.wire),
-		out: func(p *pass, value, wire reflect.Value) error {
-			wire.Set(reflect.New(pl.wire))
-			return pl.out(p, value, wire.Elem())
-		},
-		in: func(p *pass, value, wire reflect.Value) error { return pl.in(p, value, wire.Elem()) },
-	}
-}
-
-// isBlank is IsZero for an addressable value, except that a negative zero is not blank.
-func isBlank(value reflect.Value) bool {
-	memory := unsafe.Slice((*byte)(value.Addr().UnsafePointer()), value.Type().Size())
-	return !slices.ContainsFunc(memory, func(b byte) bool { return b != 0 })
 }

@@ -17,16 +17,18 @@ type storedEntry[K comparable, V any] struct {
 
 func (t *Table[K, V]) newStoredEntry(key K, value V, deadline int64) (*Entry[K, V], error) {
 	e := &storedEntry[K, V]{Entry: Entry[K, V]{Key: key, Value: value}}
-	data, err := t.codec.Encode(&e.Value)
+	buf := t.space.store.borrowBuffer()
+	defer t.space.store.returnBuffer(buf)
+	*buf = t.codec.AppendKey(*buf, &e.Key)
+	e.keyLen = len(*buf)
+	encoded, err := t.codec.AppendValue(*buf, &e.Value)
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckSize("encoded value", int64(len(data))); err != nil {
+	if err := CheckSize("encoded value", int64(len(encoded)-e.keyLen)); err != nil {
 		return nil, err
 	}
-	var buf [64]byte
-	encodedKey := t.codec.AppendKey(buf[:0], &e.Key)
-	e.encoded, e.keyLen = string(encodedKey)+string(data), len(encodedKey)
+	*buf, e.encoded = encoded, string(encoded)
 	return &e.Entry, t.seal(&e.Entry, heap.Round(len(e.encoded)), deadline)
 }
 
