@@ -38,10 +38,3 @@ func (s *stats) repeatsScriptError(text string) bool {
 	last := s.scriptError.Swap(nil)
 	return last != nil && strings.HasPrefix(text, *last)
 }
-
-// killScript stops a slow script, so that closing need not wait for its time limit.
-func (s *Server) killScript() {
-	for _, kind := range [...]string{"script", "function"} {
-		_ = s.table.Do(new(command.Call), []string{kind, "kill"}) // as a rule there is none
-	}
-}

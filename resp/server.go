@@ -265,7 +265,7 @@ func (s *Server) stop() {
 	for _, c := range s.clients() {
 		c.kill()
 	}
-	s.killScript()
+	s.scripts.Close()
 	s.running.Wait()
 	s.tracker.announcer.Wait()
 	s.notifier.set(0)

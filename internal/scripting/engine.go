@@ -109,6 +109,9 @@ func (e *Engine) SetBusyThreshold(d time.Duration) { e.status.threshold.Store(in
 // answer to a command without the flag AllowBusy, and costs one atomic load.
 func (e *Engine) Busy() error { return e.status.busy() }
 
+// Close kills the scripts that are slow, now or later, so that a server need not wait for their time limit.
+func (e *Engine) Close() { e.status.closed.Store(true) }
+
 // Stats are the figures for INFO.
 type Stats struct {
 	Scripts, ScriptBytes int // in the script cache

@@ -85,11 +85,11 @@ func (m *machine) run(h *host, c *command.Call, db keyspace.Handle, j job, fn *l
 	m.job, m.host, m.call.DB, m.call.Script = j, h, types.Commands(db), true
 	m.watchdog.start(&m.job, h.timeout, h.status)
 	defer func() {
-		m.watchdog.finish()
 		m.job, m.refusal, m.call = job{}, Error{}, command.Call{Reply: command.Reply{Buf: emptied(m.call.Reply.Buf)}}
 	}()
 
 	result, raised := m.protected(fn, args...)
+	m.watchdog.finish()
 	if stopped := m.watchdog.stopped; stopped != nil {
 		return nil, &Error{m.located(stopped.Text, raised), stopped.Cause}
 	} else if raised != nil {

@@ -30,8 +30,6 @@ const (
 	maxWithheld     = 1024 // calls
 )
 
-var errStrayed = errors.New("the script needs every key")
-
 // A scope follows whether a run keeps to its keys.
 type scope struct {
 	keys     []string // nil if this run is not followed
@@ -53,7 +51,10 @@ type evaluators struct{ idle sync.Pool }
 
 // run runs a script as one transaction, and replies to c.
 func (e *evaluators) run(h *host, c *command.Call, p *Program, keys, args []string, readOnly bool) error {
-	var s scope
+	var (
+		s    scope
+		slow *slowRun // of a run that has strayed, for the next
+	)
 	// An observer relies on some shard of database 0 being held.
 	own := keyspace.Handle(c.DB)
 	if reach := p.reach.Load(); reach != strays && len(keys) > 0 && len(keys) <= maxConfinedKeys && own.DB() == 0 {
@@ -64,8 +65,9 @@ func (e *evaluators) run(h *host, c *command.Call, p *Program, keys, args []stri
 		if !ok {
 			m = newMachine(evalKind)
 		}
-		m.scope = s
+		m.scope, m.watchdog.slow = s, slow
 		failure, abort = m.eval(h, c, db, p, keys, args, readOnly)
+		slow = m.watchdog.slow
 		if m.scope.strayed {
 			p.reach.Store(strays)
 		} else if s.keys != nil && !s.confined {
@@ -81,10 +83,12 @@ func (e *evaluators) run(h *host, c *command.Call, p *Program, keys, args []stri
 			failure, abort = eval(db)
 			return abort
 		})
-		if !errors.Is(err, errStrayed) {
+		if !errors.Is(err, errStrayed.Cause) {
 			return cmp.Or(err, failure)
 		}
-		s = scope{}
+		if s = (scope{}); slow != nil {
+			defer h.status.remove(slow) // in case the second run never starts
+		}
 	}
 	return transact(c, eval)
 }
@@ -121,7 +125,7 @@ func (m *machine) follow(l *lua.LState, c *command.Command, args []string) {
 // stray notes that the script needs every key. If the run is confined, it does not return.
 func (m *machine) stray(l *lua.LState) {
 	if m.scope.keys, m.scope.strayed = nil, true; m.scope.confined {
-		m.watchdog.stop(&Error{Cause: errStrayed})
+		m.watchdog.stop(errStrayed)
 		l.Error(lua.LNil, 0)
 	}
 }

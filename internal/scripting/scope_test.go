@@ -123,3 +123,37 @@ func TestChangesToKEYSAndARGVLastForOneRun(t *testing.T) {
 	assert.Equal(t, "1 3 0 c", c.do(eval(source, "1", "k", "a", "b", "c")...).Text)
 	assert.Equal(t, "0 1 0 0", c.do(eval(source, "0", "a")...).Text)
 }
+
+// The script's own command does the killing, so it falls exactly there: before the run that strays or ends could look
+// at the clock again, or at the start of the second run.
+func TestAKillThatWasAcceptedStopsTheScript(t *testing.T) {
+	const slow = "repeat until redis.call('when', 'known') == 1 "
+	for name, body := range map[string]string{
+		"as it ends":     slow + "redis.call('when', 'kill')",
+		"as it strays":   slow + "redis.call('when', 'kill') redis.call('incr', 'other')",
+		"as it is rerun": "if redis.call('when', 'again') == 1 then redis.call('when', 'kill') end " + slow + "redis.call('incr', 'other')",
+	} {
+		c, runs, answer := open(t, scripting.Options{Timeout: time.Minute}), 0, ""
+		c.SetBusyThreshold(0)
+		c.table = command.NewTable(append(c.Commands(), command.Command{Name: "when", Arity: 2, Run: func(call *command.Call) error {
+			if call.Args[1] == "again" {
+				runs++
+				call.Reply.Bool(runs == 2)
+				return nil
+			} else if call.Args[1] == "kill" && answer == "" {
+				answer = c.another().do("SCRIPT", "KILL").Text
+			}
+			call.Reply.Bool(answer != "" || c.Busy() != nil)
+			return nil
+		}})...)
+		c.table.Lookup("when").Flags = 0 // it uses no key
+		c.Use(c.table)
+
+		c.do(eval(sometimes(body), "1", "n")...)
+		assert.Contains(t, c.do(eval(sometimes(body), "1", "n", "slow")...).Text, "killed by user", name)
+		assert.Equal(t, "OK", answer, name)
+		assert.Equal(t, "1", c.do("GET", "n").Text, name)
+		assert.Zero(t, c.do("EXISTS", "other").Int(), name)
+		assert.NoError(t, c.Busy(), name)
+	}
+}
