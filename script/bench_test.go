@@ -22,6 +22,8 @@ func BenchmarkRun(b *testing.B) {
 	for _, shape := range []struct{ name, key, arg, source string }{
 		{"limiter", "n", "1000000000", "if redis.call('INCR', KEYS[1]) > tonumber(ARGV[1]) then return 0 end return 1"},
 		{"lock", "lock", "token", "if redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', 30000) then return redis.call('DEL', KEYS[1]) end"},
+		{"GET", "lock", "", "return redis.call('GET', KEYS[1])"},
+		{"SET", "k", "value", "return redis.call('SET', KEYS[1], ARGV[1])"},
 		{"1000 SET", "k", "", "for i = 1, 1000 do redis.call('SET', KEYS[1], i) end"},
 		{"1000 HINCRBY", "h", "", "local sum = 0 for i = 1, 1000 do sum = sum + redis.call('HINCRBY', KEYS[1], 'f' .. i, 1) end return sum"},
 		{"1000 elements", "list", "", "return redis.call('LRANGE', KEYS[1], 0, -1)"},

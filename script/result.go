@@ -15,18 +15,22 @@ import (
 // An accessor returns ErrNotFound for nil, and ErrWrongType for a list in the place of one value or the other way
 // round. For an element that is an error reply, it returns that error.
 type Result struct {
-	token    scripting.Token
-	elements []Result
+	kind     byte // as in RESP
+	text     string
+	elements *[]Result // a pointer, so that a long list is small
 }
 
-func cutResult(reply string) (r Result, rest string) {
-	if r.token, rest = scripting.CutToken(reply); r.token.Kind == '*' {
-		r.elements = make([]Result, r.token.Len)
-		for i := range r.elements {
-			r.elements[i], rest = cutResult(rest)
+// read makes r the first of replies, and returns the others.
+func (r *Result) read(replies string) (rest string) {
+	var n int
+	if r.kind, r.text, n, rest = scripting.CutToken(replies); r.kind == '*' {
+		elements := make([]Result, n)
+		for i := range elements {
+			rest = elements[i].read(rest)
 		}
+		r.elements = &elements
 	}
-	return r, rest
+	return rest
 }
 
 var (
@@ -35,11 +39,11 @@ var (
 )
 
 func (r Result) check(list bool) error {
-	switch kind := r.token.Kind; {
+	switch kind := r.kind; {
 	case r.IsNil():
 		return seawall.ErrNotFound
 	case kind == '-':
-		return command.Error(r.token.Text)
+		return command.Error(r.text)
 	case kind == '*' && !list:
 		return errList
 	case kind != '*' && list:
@@ -49,14 +53,14 @@ func (r Result) check(list bool) error {
 }
 
 // IsNil reports whether the script returned nil, false or nothing.
-func (r Result) IsNil() bool { return r.token.Kind == '_' || r.token.Kind == 0 }
+func (r Result) IsNil() bool { return r.kind == '_' || r.kind == 0 }
 
 // Text returns a string, a status such as "OK", or an integer in decimal.
 func (r Result) Text() (string, error) {
 	if err := r.check(false); err != nil {
 		return "", err
 	}
-	return r.token.Text, nil
+	return r.text, nil
 }
 
 // Int returns an integer, or a string that holds one. Any other string is ErrInvalid.
@@ -64,7 +68,7 @@ func (r Result) Int() (int64, error) {
 	if err := r.check(false); err != nil {
 		return 0, err
 	}
-	return num.ParseInt(r.token.Text)
+	return num.ParseInt(r.text)
 }
 
 // Float returns an integer, or a string that holds a number. Any other string is ErrInvalid.
@@ -72,7 +76,7 @@ func (r Result) Float() (float64, error) {
 	if err := r.check(false); err != nil {
 		return 0, err
 	}
-	return num.ParseDouble(r.token.Text)
+	return num.ParseDouble(r.text)
 }
 
 // Bool is [Result.Int] for a condition: nil and 0 are false.
@@ -85,4 +89,9 @@ func (r Result) Bool() (bool, error) {
 }
 
 // List returns the elements of a list.
-func (r Result) List() ([]Result, error) { return r.elements, r.check(true) }
+func (r Result) List() ([]Result, error) {
+	if err := r.check(true); err != nil {
+		return nil, err
+	}
+	return *r.elements, nil
+}

@@ -59,6 +59,7 @@ func (s *Script) Run(db types.Commands, keys []string, args ...string) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	result, _ := cutResult(reply)
+	var result Result
+	result.read(reply)
 	return result, nil
 }

@@ -43,7 +43,7 @@ func checkAny(l *lua.LState, n int) lua.LValue {
 }
 
 func checkString(l *lua.LState, n int) string {
-	s, ok := toString(l.Get(n))
+	s, ok := ToString(l.Get(n))
 	if !ok {
 		badType(l, n, "string")
 	}
@@ -61,7 +61,7 @@ func checkNumber(l *lua.LState, n int) float64 {
 // checkInt clamps its result, so that adding two never overflows.
 func checkInt(l *lua.LState, n int) int {
 	const limit = 1<<30 - 1
-	return int(min(max(truncate(checkNumber(l, n)), -limit), limit))
+	return int(min(max(Truncate(checkNumber(l, n)), -limit), limit))
 }
 
 // checkTable returns the first argument, which must be a table.

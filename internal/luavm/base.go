@@ -38,7 +38,7 @@ func baseAssert(l *lua.LState) int {
 
 func baseError(l *lua.LState) int {
 	level := optional(l, 2, checkInt, 1)
-	if message, ok := toString(l.Get(1)); ok && level > 0 {
+	if message, ok := ToString(l.Get(1)); ok && level > 0 {
 		spend(l, int64(len(message)))
 		throw(l, frameAt(l, level).position()+message)
 	}
@@ -187,7 +187,7 @@ func baseLoad(l *lua.LState) int {
 	source := buffer{l: l}
 	for len(source.bytes) <= maxSource {
 		value := apply(l, reader)
-		piece, ok := toString(value)
+		piece, ok := ToString(value)
 		if !ok && value != lua.LNil {
 			return push(l, lua.LNil, lua.LString("reader function must return a string"))
 		}

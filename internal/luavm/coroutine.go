@@ -127,7 +127,7 @@ func (vm *VM) coroutineWrap(l *lua.LState) int {
 	thread := vm.newCoroutine(l)
 	return push(l, l.NewFunction(func(l *lua.LState) int {
 		if failure, failed := vm.resume(l, thread); failed {
-			if message, ok := toString(failure); ok {
+			if message, ok := ToString(failure); ok {
 				raise(l, "%s", message)
 			}
 			l.Error(failure, 0)

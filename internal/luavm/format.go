@@ -65,9 +65,9 @@ func (d *directive) has(flag string) bool { return strings.Contains(d.flags, fla
 func (d *directive) convert(l *lua.LState, arg int) string {
 	switch d.verb {
 	case 'c':
-		return beforeZero(d.pad("", string([]byte{byte(truncate(checkNumber(l, arg)))}), false))
+		return beforeZero(d.pad("", string([]byte{byte(Truncate(checkNumber(l, arg)))}), false))
 	case 'd', 'i':
-		n := truncate(checkNumber(l, arg))
+		n := Truncate(checkNumber(l, arg))
 		return d.integer(d.sign(n < 0), strings.TrimPrefix(strconv.FormatInt(n, 10), "-"))
 	case 'o', 'u', 'x', 'X':
 		return d.natural(unsigned(checkNumber(l, arg)))

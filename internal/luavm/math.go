@@ -87,7 +87,7 @@ func (vm *VM) mathRandom(l *lua.LState) int {
 }
 
 func (vm *VM) mathRandomSeed(l *lua.LState) int {
-	vm.random = uint64(uint32(truncate(checkNumber(l, 1))))<<16 | 0x330e
+	vm.random = uint64(uint32(Truncate(checkNumber(l, 1))))<<16 | 0x330e
 	return 0
 }
 

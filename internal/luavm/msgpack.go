@@ -95,7 +95,7 @@ func (p *packer) length(n int, fixed byte, limit int, tag byte, size int) {
 }
 
 func (p *packer) number(f float64) {
-	switch n := truncate(f); {
+	switch n := Truncate(f); {
 	case float64(n) != f && float64(float32(f)) == f:
 		p.sized(packFloat32, 4, 0, uint64(math.Float32bits(float32(f))))
 	case float64(n) != f:

@@ -78,8 +78,8 @@ func toNumber(v lua.LValue) (float64, bool) {
 	return 0, false
 }
 
-// toString converts a string or a number.
-func toString(v lua.LValue) (string, bool) {
+// ToString converts a string or a number.
+func ToString(v lua.LValue) (string, bool) {
 	switch v := v.(type) {
 	case lua.LString:
 		return string(v), true
@@ -91,7 +91,7 @@ func toString(v lua.LValue) (string, bool) {
 
 // display is tostring without metamethods.
 func display(v lua.LValue) string {
-	if s, ok := toString(v); ok {
+	if s, ok := ToString(v); ok {
 		return s
 	}
 	if v.Type() == lua.LTUserData {
@@ -100,18 +100,18 @@ func display(v lua.LValue) string {
 	return v.String()
 }
 
-// truncate converts f as C does on amd64, where Go's result depends on the machine.
-func truncate(f float64) int64 {
+// Truncate converts f as C does on amd64, where Go's result depends on the machine.
+func Truncate(f float64) int64 {
 	if math.Abs(f) < 1<<63 {
 		return int64(f)
 	}
 	return math.MinInt64
 }
 
-// unsigned is truncate for an unsigned result.
+// unsigned is Truncate for an unsigned result.
 func unsigned(f float64) uint64 {
 	if f >= 1<<63 {
-		return uint64(truncate(f-(1<<63))) ^ 1<<63
+		return uint64(Truncate(f-(1<<63))) ^ 1<<63
 	}
-	return uint64(truncate(f))
+	return uint64(Truncate(f))
 }

@@ -74,7 +74,7 @@ func opJoin(l *lua.LState) int {
 	t, n := l.ToTable(1), 0
 	for arg := 2; arg <= l.GetTop(); arg++ {
 		list := l.ToTable(arg)
-		for i := range slots(list) {
+		for i := range Slots(list) {
 			n++
 			t.RawSetInt(n, list.RawGetInt(i+1))
 		}
@@ -111,7 +111,7 @@ func opConcat(l *lua.LState) int {
 func joinValues(l *lua.LState, first, last int) lua.LString {
 	parts, size := make([]string, 0, 8), int64(0)
 	for i := first; i <= last; i++ {
-		s, _ := toString(l.Get(i))
+		s, _ := ToString(l.Get(i))
 		parts, size = append(parts, s), size+int64(len(s))
 	}
 	spend(l, size)

@@ -2,6 +2,8 @@ package luavm
 
 import (
 	"reflect"
+	"slices"
+	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -33,6 +35,7 @@ func frames(l *lua.LState) func(yield func(frame) bool) {
 
 var (
 	arrayField, _   = reflect.TypeFor[lua.LTable]().FieldByName("array")
+	keysField, _    = reflect.TypeFor[lua.LTable]().FieldByName("keys")
 	frameField, _   = reflect.TypeFor[lua.LState]().FieldByName("currentFrame")
 	resultsField, _ = frameField.Type.Elem().FieldByName("NRet")
 )
@@ -43,9 +46,27 @@ func innermost(l *lua.LState) reflect.Value {
 
 // ResultsUnused reports whether the running Go function was called as a statement, so that it need not build its results.
 func ResultsUnused(l *lua.LState) bool {
-	return innermost(l).Elem().Field(resultsField.Index[0]).Int() == 0
+	call := *(*unsafe.Pointer)(unsafe.Add(unsafe.Pointer(l), frameField.Offset))
+	return *(*int)(unsafe.Add(call, resultsField.Offset)) == 0
 }
 
-// slots returns the length of t's array part, nils included. The library keeps
+// part returns a field of t whose type is []lua.LValue.
+func part(t *lua.LTable, offset uintptr) []lua.LValue {
+	return *(*[]lua.LValue)(unsafe.Add(unsafe.Pointer(t), offset))
+}
+
+// Slots returns the length of t's array part, nils included. The library keeps
 // every key from 1 to lua.MaxArrayIndex there, and fills the gaps.
-func slots(t *lua.LTable) int { return reflect.ValueOf(t).Elem().Field(arrayField.Index[0]).Len() }
+func Slots(t *lua.LTable) int { return len(part(t, arrayField.Offset)) }
+
+// Fields returns how many keys t has ever had outside its array part.
+func Fields(t *lua.LTable) int { return len(part(t, keysField.Offset)) }
+
+// Items returns t[1], t[2] and so on up to the first nil, as a view that is valid until t changes.
+func Items(t *lua.LTable) []lua.LValue {
+	items := part(t, arrayField.Offset)
+	if end := slices.IndexFunc(items, func(v lua.LValue) bool { return v == lua.LNil }); end >= 0 {
+		return items[:end]
+	}
+	return items
+}

@@ -51,7 +51,7 @@ func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 		t.RawSet(key, value)
 		return
 	}
-	n := slots(t)
+	n := Slots(t)
 	if i-n > maxGap && value != lua.LNil && t.Metatable == lua.LNil {
 		t.Metatable = owner(l).sparse
 		t.RawSetInt(1, t.RawGetInt(1))
@@ -76,7 +76,7 @@ func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 
 // absorb moves the indexes that continue the array part out of the hash part.
 func absorb(t *lua.LTable) {
-	for i := slots(t) + 1; i < lua.MaxArrayIndex; i++ {
+	for i := Slots(t) + 1; i < lua.MaxArrayIndex; i++ {
 		value := t.RawGetH(lua.LNumber(i))
 		if value == lua.LNil {
 			return
@@ -93,7 +93,7 @@ func setMetatable(l *lua.LState, t *lua.LTable, meta lua.LValue) {
 			return
 		}
 		var indexes []int
-		n := slots(t)
+		n := Slots(t)
 		for key := range entries(l, t) {
 			if i := arrayIndex(key); i > n {
 				indexes = append(indexes, i)
@@ -111,7 +111,7 @@ func setMetatable(l *lua.LState, t *lua.LTable, meta lua.LValue) {
 // next is t.Next, which alone would lose its place if the array part shrank.
 func next(l *lua.LState, t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
 	if i := arrayIndex(key); i > 0 && !isSparse(l, t) {
-		if n := slots(t); n == 0 {
+		if n := Slots(t); n == 0 {
 			key = lua.LNil
 		} else if i > n {
 			key = lua.LNumber(n)

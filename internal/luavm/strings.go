@@ -184,7 +184,7 @@ func (m *matcher) replace(out *buffer, with lua.LValue, start, end int) {
 		m.expand(out, display(with), start, end)
 		return
 	}
-	text, ok := toString(value)
+	text, ok := ToString(value)
 	if lua.LVIsFalse(value) {
 		text = m.subject[start:end]
 	} else if !ok {

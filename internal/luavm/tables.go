@@ -19,7 +19,7 @@ func tableConcat(l *lua.LState) int {
 	out := buffer{l: l}
 	for i := first; i <= last; i++ {
 		item := rawGet(t, lua.LNumber(i))
-		s, ok := toString(item)
+		s, ok := ToString(item)
 		if !ok {
 			raise(l, "invalid value (%s) at index %d in table for 'concat'", item.Type(), i)
 		}
@@ -59,7 +59,7 @@ func tableRemove(l *lua.LState) int {
 	if position := optional(l, 2, checkInt, n); 1 <= position && position <= n {
 		removed := t.Remove(position)
 		if isSparse(l, t) {
-			t.RawSetInt(slots(t)+1, lua.LNil)
+			t.RawSetInt(Slots(t)+1, lua.LNil)
 		}
 		return push(l, removed)
 	}

@@ -133,7 +133,7 @@ func (vm *VM) Strict(t *lua.LTable) {
 }
 
 func missingGlobal(l *lua.LState) int {
-	name, ok := toString(l.Get(2))
+	name, ok := ToString(l.Get(2))
 	if !ok {
 		raise(l, "Second argument to luaProtectedTableError must be a string or number")
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/seawall/seawall/internal/luavm"
 )
 
 // logLevels are by Redis's numbers.
@@ -80,7 +82,7 @@ func (m *machine) log(l *lua.LState) int {
 // numberOf returns a number, or a string that holds one, as an integer.
 func numberOf(v lua.LValue) (int64, bool) {
 	f, err := strconv.ParseFloat(stringOf(v), 64)
-	return truncate(f), err == nil
+	return luavm.Truncate(f), err == nil
 }
 
 func (m *machine) setRESP(l *lua.LState) int {
@@ -97,7 +99,7 @@ func (m *machine) setRESP(l *lua.LState) int {
 
 // checkCommand allows every command that exists, as there is one user.
 func (m *machine) checkCommand(l *lua.LState) int {
-	args, err := commandWords(l)
+	args, err := m.commandWords(l)
 	if err != nil {
 		return raise(l, err.Error())
 	} else if m.host.table.Named(args) == nil {

@@ -2,6 +2,7 @@ package scripting
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -30,25 +31,20 @@ func (m *machine) redisPCall(l *lua.LState) int {
 		r.Buf, err = r.Buf[:0], errs.ErrTooLarge
 		r.Error("ERR The command's reply is too large for a script")
 	}
-	if m.failed = err != nil; !m.failed && luavm.ResultsUnused(l) {
-		return 0
-	}
-	reply := string(r.Buf)
-	if m.failed {
+	if m.failed = err != nil; m.failed {
 		if _, inWords := errors.AsType[command.Error](err); inWords {
 			err = errs.ErrInvalid
 		}
-		t, _ := CutToken(reply)
-		m.refusal = Error{t.Text, err}
+		m.refusal = Error{string(r.Buf[len("-") : len(r.Buf)-len("\r\n")]), err}
+	} else if luavm.ResultsUnused(l) {
+		return 0
 	}
-	v, _ := toLua(l, reply, r.RESP3)
-	l.Push(v)
-	return 1
+	return give(l, m.lastReply(l))
 }
 
 // do runs the command whose words are on the stack, and writes its reply.
 func (m *machine) do(l *lua.LState) error {
-	args, err := commandWords(l)
+	args, err := m.commandWords(l)
 	var c *command.Command
 	if err == nil {
 		c, err = m.admit(args)
@@ -76,11 +72,19 @@ func (m *machine) execute(c *command.Command, args []string) error {
 	return m.store().RunHolding(func() error { return c.Do(&m.call, args) })
 }
 
-func commandWords(l *lua.LState) ([]string, error) {
-	args := make([]string, l.GetTop())
-	if len(args) == 0 {
+// commandWords returns the arguments of the Go function that is running. The slice is valid until the next call, or
+// for as long as reports are withheld.
+func (m *machine) commandWords(l *lua.LState) ([]string, error) {
+	n := l.GetTop()
+	if n == 0 {
 		return nil, command.Error("ERR Please specify at least one argument for this redis lib call")
 	}
+	if len(m.withheld) == 0 {
+		m.words = emptied(m.words)
+	}
+	start := len(m.words)
+	m.words = slices.Grow(m.words, n)[:start+n]
+	args := slices.Clip(m.words[start:])
 	for i := range args {
 		switch v := l.Get(i + 1).(type) {
 		case lua.LString:

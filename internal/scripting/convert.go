@@ -1,238 +1,130 @@
 package scripting
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/seawall/seawall/internal/command"
-	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/luavm"
+	"github.com/seawall/seawall/internal/num"
 )
 
-// toLua converts the first of these replies, and returns the others.
-func toLua(l *lua.LState, replies string, resp3 bool) (v lua.LValue, rest string) {
-	t, rest := CutToken(replies)
-	switch t.Kind {
-	case '$':
-		return lua.LString(t.Text), rest
-	case ':':
-		n, _ := strconv.ParseInt(t.Text, 10, 64)
-		return lua.LNumber(n), rest
-	case '+':
-		return wrapped(l, "ok", lua.LString(t.Text)), rest
-	case '-':
-		return errorTable(l, t.Text), rest
-	case ',':
-		f, _ := strconv.ParseFloat(t.Text, 64)
-		return wrapped(l, "double", lua.LNumber(f)), rest
-	case '=':
-		format, text, _ := strings.Cut(t.Text, ":")
-		verbatim := wrapped(l, "string", lua.LString(text))
-		verbatim.RawSetString("format", lua.LString(format))
-		return wrapped(l, "verbatim_string", verbatim), rest
-	case '*':
-		array := l.CreateTable(t.Len, 0)
-		for i := range t.Len {
-			v, rest = toLua(l, rest, resp3)
-			array.RawSetInt(i+1, v)
-		}
-		return array, rest
-	case '%', '~':
-		entries, field := l.CreateTable(0, t.Len), "set"
-		if t.Kind == '%' {
-			field = "map"
-		}
-		for range t.Len {
-			var key lua.LValue
-			if key, rest = toLua(l, rest, resp3); t.Kind == '%' {
-				v, rest = toLua(l, rest, resp3)
-			} else {
-				v = lua.LTrue
-			}
-			entries.RawSet(key, v)
-		}
-		return wrapped(l, field, entries), rest
+// lastReply converts the reply of the command that the script has just called. The commonest are not copied first.
+func (m *machine) lastReply(l *lua.LState) lua.LValue {
+	reply := m.call.Reply.Buf
+	switch line := reply[1 : len(reply)-len("\r\n")]; {
+	case reply[0] == ':':
+		return integer(string(line))
+	case reply[0] == '+' && string(line) == "OK":
+		return m.ok.take(l)
 	}
-	if resp3 {
-		return lua.LNil, rest
-	}
-	return lua.LFalse, rest
+	d := decoder{l: l, rest: string(reply), resp3: m.call.Reply.RESP3, left: 1}
+	return d.value()
 }
 
-// fill puts strings in an empty table, and returns it.
+func integer(text string) lua.LValue {
+	n, _ := num.ParseInt(text)
+	return lua.LNumber(n)
+}
+
+// An okTable is {ok = "OK"}, which costs more to make than most commands do to run. The first that a script needs is
+// therefore the one that the script before it had, unless that changed it.
+type okTable struct {
+	spare, lent *lua.LTable
+}
+
+func (o *okTable) take(l *lua.LState) *lua.LTable {
+	t := o.spare
+	if t == nil {
+		t = wrapped(l, "ok", lua.LString("OK"))
+	}
+	o.spare, o.lent = nil, t
+	return t
+}
+
+// reclaim needs the run to have ended, and to have kept nothing.
+func (o *okTable) reclaim() {
+	if t := o.lent; t != nil && t.Metatable == lua.LNil && luavm.Slots(t) == 0 && luavm.Fields(t) == 1 && t.RawGetString("ok") == lua.LString("OK") {
+		o.spare = t
+	}
+	o.lent = nil
+}
+
+// A decoder converts a reply into Lua values.
+type decoder struct {
+	l     *lua.LState
+	rest  string
+	resp3 bool
+	left  int      // values that are announced and not yet read
+	boxes []string // room for strings, which would otherwise be an allocation each
+}
+
+func (d *decoder) value() lua.LValue {
+	kind, text, n, rest := CutToken(d.rest)
+	d.rest, d.left = rest, d.left-1+n
+	switch l := d.l; kind {
+	case '$':
+		return d.text(text)
+	case ':':
+		return integer(text)
+	case '+':
+		return wrapped(l, "ok", lua.LString(text))
+	case '-':
+		return errorTable(l, text)
+	case ',':
+		f, _ := strconv.ParseFloat(text, 64)
+		return wrapped(l, "double", lua.LNumber(f))
+	case '=':
+		format, text, _ := strings.Cut(text, ":")
+		verbatim := wrapped(l, "string", lua.LString(text))
+		verbatim.RawSetString("format", lua.LString(format))
+		return wrapped(l, "verbatim_string", verbatim)
+	case '*':
+		array := l.CreateTable(n, 0)
+		for i := range n {
+			array.RawSetInt(i+1, d.value())
+		}
+		return array
+	case '%':
+		d.left += n
+		return wrapped(l, "map", d.entries(n, d.value))
+	case '~':
+		return wrapped(l, "set", d.entries(n, func() lua.LValue { return lua.LTrue }))
+	}
+	if d.resp3 {
+		return lua.LNil
+	}
+	return lua.LFalse
+}
+
+func (d *decoder) text(s string) lua.LValue {
+	if len(d.boxes) == 0 {
+		d.boxes = make([]string, min(1+d.left, 32))
+	}
+	box := &d.boxes[0]
+	*box, d.boxes = s, d.boxes[1:]
+	return luavm.Box(box)
+}
+
+func (d *decoder) entries(n int, value func() lua.LValue) *lua.LTable {
+	t := d.l.CreateTable(0, n)
+	for range n {
+		t.RawSet(d.value(), value())
+	}
+	return t
+}
+
+// fill puts strings in an empty table, and returns it. all must not change while a script can reach its elements.
 func fill(t *lua.LTable, all []string) *lua.LTable {
-	for i, s := range all {
-		t.RawSetInt(i+1, lua.LString(s))
+	for i := range all {
+		t.RawSetInt(i+1, luavm.Box(&all[i]))
 	}
 	return t
 }
 
 // stringOf returns a string or a number as text, and "" for anything else.
 func stringOf(v lua.LValue) string {
-	switch v := v.(type) {
-	case lua.LString:
-		return string(v)
-	case lua.LNumber:
-		return luavm.FormatNumber(float64(v))
-	}
-	return ""
-}
-
-// The bounds of a script's reply. A table can hold itself, or another many times over, so a small one can stand for
-// a reply without end.
-const (
-	maxDepth       = 1000
-	maxReplyValues = 1 << 22
-	maxReplyBytes  = 512 << 20
-)
-
-// An encoder converts the result of a script.
-type encoder struct {
-	*command.Reply
-	booleans bool // the script chose RESP3, where false is not null
-	start    int  // of the reply in Buf
-	values   int
-}
-
-func (e *encoder) encode(result lua.LValue) error {
-	e.start = len(e.Buf)
-	if e.value(result, 0); e.full(0) {
-		return &Error{"ERR The script's reply is too large", errs.ErrTooLarge}
-	}
-	return nil
-}
-
-// full reports whether the reply is out of bounds, or would be with so many more bytes. That is final.
-func (e *encoder) full(more int) bool {
-	if e.Overflow || more > maxReplyBytes-(len(e.Buf)-e.start) {
-		e.values = maxReplyValues + 1
-	}
-	return e.values > maxReplyValues
-}
-
-func (e *encoder) value(v lua.LValue, depth int) {
-	e.values++
-	switch v := v.(type) {
-	case lua.LString:
-		if !e.full(len(v)) {
-			e.Bulk(string(v))
-		}
-	case lua.LNumber:
-		e.Int(truncate(float64(v)))
-	case lua.LBool:
-		e.boolean(bool(v))
-	case *lua.LTable:
-		if depth == maxDepth {
-			e.Error("ERR reached lua stack limit")
-		} else if !e.special(v, depth) {
-			e.array(v, depth)
-		}
-	default:
-		e.Null()
-	}
-}
-
-// truncate converts as C does on amd64, and the same on every processor.
-func truncate(f float64) int64 {
-	if math.Abs(f) < 1<<63 {
-		return int64(f)
-	}
-	return math.MinInt64
-}
-
-func (e *encoder) boolean(b bool) {
-	switch {
-	case e.booleans && e.RESP3 && b:
-		e.Buf = append(e.Buf, "#t\r\n"...)
-	case e.booleans && e.RESP3:
-		e.Buf = append(e.Buf, "#f\r\n"...)
-	case e.booleans || b:
-		e.Bool(b)
-	default:
-		e.Null()
-	}
-}
-
-func (e *encoder) array(t *lua.LTable, depth int) {
-	n := 0
-	for t.RawGetInt(n+1) != lua.LNil {
-		n++
-	}
-	e.Array(n)
-	for i := 1; i <= n && !e.full(0); i++ {
-		e.value(t.RawGetInt(i), depth+1)
-	}
-}
-
-// special writes a table whose field names a kind of reply, and reports whether it is one.
-func (e *encoder) special(t *lua.LTable, depth int) bool {
-	if text, ok := t.RawGetString("err").(lua.LString); ok {
-		e.Error(replyText(text))
-	} else if text, ok := t.RawGetString("ok").(lua.LString); ok {
-		e.Simple(cString(string(text)))
-	} else if f, ok := t.RawGetString("double").(lua.LNumber); ok {
-		e.Double(float64(f))
-	} else if digits, ok := t.RawGetString("big_number").(lua.LString); ok {
-		e.bigNumber(string(digits))
-	} else if format, text, ok := verbatimOf(t); ok {
-		e.verbatim(format, text)
-	} else if entries, ok := t.RawGetString("map").(*lua.LTable); ok {
-		e.entries(entries, true, depth)
-	} else if entries, ok := t.RawGetString("set").(*lua.LTable); ok {
-		e.entries(entries, false, depth)
-	} else {
-		return false
-	}
-	return true
-}
-
-// replyText returns the error that a script returns as {err = text}.
-func replyText(text lua.LString) string { return strings.TrimRight(cString(string(text)), "\r\n") }
-
-func (e *encoder) bigNumber(digits string) {
-	if !e.RESP3 {
-		e.Bulk(strings.NewReplacer("\r", " ", "\n", " ").Replace(digits))
-		return
-	}
-	at := len(e.Buf)
-	e.Simple(digits)
-	e.Buf[at] = '('
-}
-
-func verbatimOf(t *lua.LTable) (format, text string, ok bool) {
-	if t, ok = t.RawGetString("verbatim_string").(*lua.LTable); !ok {
-		return "", "", false
-	}
-	f, hasFormat := t.RawGetString("format").(lua.LString)
-	s, hasText := t.RawGetString("string").(lua.LString)
-	return string(f), string(s), hasFormat && hasText
-}
-
-func (e *encoder) verbatim(format, text string) {
-	if e.full(len(text)) {
-		return
-	}
-	if e.Verbatim(text); e.RESP3 {
-		const blank = "   "
-		copy(e.Buf[len(e.Buf)-len(text)-len("txt:\r\n"):], (cString(format) + blank)[:len(blank)])
-	}
-}
-
-// entries writes a map, or a set of the keys.
-func (e *encoder) entries(t *lua.LTable, isMap bool, depth int) {
-	n := 0
-	t.ForEach(func(_, _ lua.LValue) { n++ })
-	if isMap {
-		e.Map(n)
-	} else {
-		e.Set(n)
-	}
-	for key, v := t.Next(lua.LNil); key != lua.LNil && !e.full(0); key, v = t.Next(key) {
-		if e.value(key, depth+1); isMap {
-			e.value(v, depth+1)
-		}
-	}
+	s, _ := luavm.ToString(v)
+	return s
 }

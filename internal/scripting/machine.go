@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -21,15 +22,18 @@ type machine struct {
 	watchdog   watchdog
 	keys, args inputs
 	chunk      *lua.LFunction // of the last script
+	ok         okTable
 
 	scope    scope
 	withheld []report // by a confined run
 
 	job     job
 	host    *host
-	call    command.Call // of the commands that the script calls
-	failed  bool         // the last of those
-	refusal Error        // the last error of those
+	call    command.Call    // of the commands that the script calls
+	words   []string        // their arguments
+	buffers command.Buffers // for their replies
+	failed  bool            // the last of those
+	refusal Error           // the last error of those
 }
 
 // inputs is KEYS or ARGV. Copying empty over table undoes whatever a script did to that, and keeps its first array.
@@ -51,6 +55,7 @@ type job struct {
 
 func newMachine(k kind) *machine {
 	m := &machine{vm: luavm.New(), watchdog: watchdog{Context: context.Background()}}
+	m.call.Script, m.call.Reply.Buffers = true, &m.buffers
 	m.vm.Define("redis", m.api(k))
 	m.vm.Seal()
 	if k == evalKind {
@@ -61,6 +66,7 @@ func newMachine(k kind) *machine {
 	return m
 }
 
+// eval reuses what it can, as a script can keep nothing from one run to the next.
 func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program, keys, args []string, readOnly bool) (failure, abort error) {
 	l := m.vm.L
 	fill(&m.keys.table, keys)
@@ -71,21 +77,25 @@ func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program,
 	j := job{evalKind, p.sha, c.Args, readOnly || p.flags&noWrites != 0}
 	failure, abort = m.run(h, c, db, j, m.chunk)
 	m.keys.table, m.args.table = m.keys.empty, m.args.empty
+	m.ok.reclaim()
 	return failure, abort
 }
 
 func (m *machine) fcall(h *host, c *command.Call, db keyspace.Handle, f *function, keys, args []string) (failure, abort error) {
 	j := job{functionKind, f.name, c.Args, f.flags&noWrites != 0}
-	l := m.vm.L // the tables are new, as a function can keep them
-	return m.run(h, c, db, j, f.callback, fill(l.CreateTable(len(keys), 0), keys), fill(l.CreateTable(len(args), 0), args))
+	list := func(all []string) *lua.LTable { return fill(m.vm.L.CreateTable(len(all), 0), slices.Clone(all)) } // a function can keep it
+	failure, abort = m.run(h, c, db, j, f.callback, list(keys), list(args))
+	m.words = emptied(m.words)
+	return failure, abort
 }
 
 // run calls fn, and replies to c with the result.
 func (m *machine) run(h *host, c *command.Call, db keyspace.Handle, j job, fn *lua.LFunction, args ...lua.LValue) (failure, abort error) {
-	m.job, m.host, m.call.DB, m.call.Script = j, h, types.Commands(db), true
+	m.job, m.host, m.call.DB, m.call.Reply.RESP3 = j, h, types.Commands(db), false
 	m.watchdog.start(&m.job, h.timeout, h.status)
 	defer func() {
-		m.job, m.refusal, m.call = job{}, Error{}, command.Call{Reply: command.Reply{Buf: emptied(m.call.Reply.Buf)}}
+		m.job, m.refusal, m.call.DB = job{}, Error{}, types.Commands{}
+		m.call.Reply.Buf = m.buffers.Emptied(m.call.Reply.Buf)
 	}()
 
 	result, raised := m.protected(fn, args...)
@@ -132,10 +142,11 @@ func (m *machine) causeOf(text string) error {
 	return nil
 }
 
-// emptied returns a buffer for use again, unless it is too large to keep.
-func emptied(buf []byte) []byte {
-	if cap(buf) > 64<<10 {
+// emptied returns a slice for use again, unless it is too large to keep.
+func emptied[T any](s []T) []T {
+	if cap(s) > 4*maxWithheld {
 		return nil
 	}
-	return buf[:0]
+	clear(s)
+	return s[:0]
 }

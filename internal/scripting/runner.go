@@ -15,8 +15,9 @@ type Runner struct {
 }
 
 type seat struct {
-	host host
-	call command.Call
+	host    host
+	call    command.Call
+	buffers command.Buffers
 }
 
 // Run runs a script and returns its reply in RESP2, unless that is an error.
@@ -24,12 +25,13 @@ func (r *Runner) Run(db types.Commands, p *Program, timeout time.Duration, keys,
 	s, ok := r.idle.Get().(*seat)
 	if !ok {
 		s = &seat{host: host{table: command.NewTable()}}
+		s.call.Reply.Buffers = &s.buffers
 	}
 	s.host.timeout, s.call.DB = timeout, db
 	if err = r.evaluators.run(&s.host, &s.call, p, keys, args, false); err == nil {
 		reply = string(s.call.Reply.Buf)
 	}
-	s.call = command.Call{Reply: command.Reply{Buf: emptied(s.call.Reply.Buf)}}
+	s.call.DB, s.call.Reply.Buf = types.Commands{}, s.buffers.Emptied(s.call.Reply.Buf)
 	r.idle.Put(s)
 	return reply, err
 }

@@ -145,6 +145,5 @@ func (m *machine) endScope(h *host) {
 			h.observe(r.command, r.args, r.elapsed, r.err)
 		}
 	}
-	clear(m.withheld)
-	m.scope, m.withheld = scope{}, m.withheld[:0]
+	m.scope, m.withheld, m.words = scope{}, emptied(m.withheld), emptied(m.words)
 }

@@ -124,14 +124,15 @@ func TestChangesToKEYSAndARGVLastForOneRun(t *testing.T) {
 	assert.Equal(t, "0 1 0 0", c.do(eval(source, "0", "a")...).Text)
 }
 
-// The script's own command does the killing, so it falls exactly there: before the run that strays or ends could look
-// at the clock again, or at the start of the second run.
+// The script's own command does the killing, so it falls exactly there. The clock is checked after every other command.
 func TestAKillThatWasAcceptedStopsTheScript(t *testing.T) {
 	const slow = "repeat until redis.call('when', 'known') == 1 "
 	for name, body := range map[string]string{
-		"as it ends":     slow + "redis.call('when', 'kill')",
-		"as it strays":   slow + "redis.call('when', 'kill') redis.call('incr', 'other')",
-		"as it is rerun": "if redis.call('when', 'again') == 1 then redis.call('when', 'kill') end " + slow + "redis.call('incr', 'other')",
+		"as it ends":                    slow + "redis.call('when', 'kill')",
+		"as it ends, a command later":   slow + "redis.call('get', KEYS[1]) redis.call('when', 'kill')",
+		"as it strays, a command later": slow + "redis.call('get', KEYS[1]) redis.call('when', 'kill') redis.call('incr', 'other')",
+		"as it strays":                  slow + "redis.call('when', 'kill') redis.call('incr', 'other')",
+		"as it is rerun":                "if redis.call('when', 'again') == 1 then redis.call('when', 'kill') end " + slow + "redis.call('incr', 'other')",
 	} {
 		c, runs, answer := open(t, scripting.Options{Timeout: time.Minute}), 0, ""
 		c.SetBusyThreshold(0)

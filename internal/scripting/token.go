@@ -1,31 +1,26 @@
 package scripting
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
-// A Token is a reply that has no elements, or the beginning of one that has.
-type Token struct {
-	Kind byte   // its first byte in RESP; every null has '_'
-	Text string // of a reply without elements
-	Len  int    // of an aggregate: its elements, or a map's pairs
-}
-
-// CutToken returns the first token of replies that this program wrote, and what follows it.
-func CutToken(replies string) (t Token, rest string) {
-	end := strings.IndexByte(replies, '\r')
-	t.Kind, t.Text, rest = replies[0], replies[1:end], replies[end+2:]
-	switch t.Kind {
+// CutToken returns the first of replies that this program wrote, or the beginning of one that has elements, and what
+// follows. kind is its first byte in RESP, and '_' for every null. An aggregate has n, its elements or a map's pairs,
+// and anything else has text.
+func CutToken(replies string) (kind byte, text string, n int, rest string) {
+	switch kind = replies[0]; kind {
 	case '$', '=', '*', '%', '~':
-		switch n, _ := strconv.Atoi(t.Text); {
-		case n < 0:
-			t = Token{Kind: '_'}
-		case t.Kind == '$' || t.Kind == '=':
-			t.Text, rest = rest[:n], rest[n+2:]
-		default:
-			t.Text, t.Len = "", n
-		}
+	default:
+		end := strings.IndexByte(replies, '\r')
+		return kind, replies[1:end], 0, replies[end+2:]
 	}
-	return t, rest
+	if replies[1] == '-' {
+		return '_', "", 0, replies[len("$-1\r\n"):]
+	}
+	end := 1
+	for ; replies[end] != '\r'; end++ {
+		n = 10*n + int(replies[end]-'0')
+	}
+	if rest = replies[end+2:]; kind == '$' || kind == '=' {
+		return kind, rest[:n], 0, rest[n+2:]
+	}
+	return kind, "", n, rest
 }
