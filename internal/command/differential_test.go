@@ -17,7 +17,7 @@ func differential(t *testing.T, via route) {
 	older := choices(func(c choice) bool { return !c.newer })
 	for _, f := range families() {
 		if own := choices(func(c choice) bool { return c.family == f.name && !c.newer }); len(own) > 0 {
-			t.Run(f.name, func(t *testing.T) { suite{via: via, focus: own, rest: older}.run(t, redistest.Start(t)) })
+			t.Run(f.name, func(t *testing.T) { suite{via: via, focus: own, rest: older}.run(t, redistest.Start) })
 		}
 		if !slices.ContainsFunc(f.generators, func(g generator) bool { return g.newer }) {
 			continue
@@ -28,10 +28,10 @@ func differential(t *testing.T, via route) {
 			rest := choices(func(c choice) bool {
 				return c.newer || slices.Contains([]string{"del", "rename", "renamenx", "persist", "pexpire", "type", "mset"}, c.name)
 			})
-			suite{via: via, focus: own, rest: rest, fieldTTLs: true}.run(t, redistest.StartNewer(t))
+			suite{via: via, focus: own, rest: rest, fieldTTLs: true}.run(t, redistest.StartNewer)
 		})
 	}
-	t.Run("mixed", func(t *testing.T) { suite{via: via, focus: older, rest: older}.run(t, redistest.Start(t)) })
+	t.Run("mixed", func(t *testing.T) { suite{via: via, focus: older, rest: older}.run(t, redistest.Start) })
 }
 
 type suite struct {
@@ -40,9 +40,11 @@ type suite struct {
 	fieldTTLs   bool
 }
 
-func (s suite) run(t *testing.T, addr string) {
+// run is parallel, since half of its time is a wait for its Redis.
+func (s suite) run(t *testing.T, start func(testing.TB) (addr string)) {
 	const length = 500
-	table := command.NewTable()
+	t.Parallel()
+	table, addr := command.NewTable(), start(t)
 	for _, protocol := range []int{2, 3} {
 		clock := expire.NewManual(time.Now().Add(-time.Minute))
 		p := pair{
