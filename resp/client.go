@@ -8,11 +8,6 @@ import (
 	"github.com/seawall/seawall/internal/num"
 )
 
-const (
-	errSyntax     command.Error = "ERR syntax error"
-	errNotInteger command.Error = "ERR value is not an integer or out of range"
-)
-
 func subcommand(name string, arity int, run func(*conn, []string) error) command.Command {
 	return command.Command{Name: name, Arity: arity, Flags: command.NoScript, Run: onConn(run)}
 }
@@ -33,7 +28,7 @@ var clientCommands = []command.Command{{Name: "client", Arity: -2, Subcommands: 
 	subcommand("client|caching", 3, (*conn).clientCaching),
 	subcommand("client|getredir", 2, (*conn).clientGetRedir),
 	subcommand("client|trackinginfo", 2, (*conn).clientTrackingInfo),
-	{Name: "client|help", Arity: 2, Run: command.Help("CLIENT",
+	{Name: "client|help", Arity: 2, Run: command.Help(
 		"ID, GETNAME, SETNAME <name>, SETINFO LIB-NAME|LIB-VER <value>: name this connection.",
 		"INFO, LIST [TYPE <type> | ID <id> ...]: describe this connection, or several.",
 		"KILL <address>, KILL [ID|TYPE|USER|ADDR|LADDR|SKIPME <value>] ...: close connections.",
@@ -100,7 +95,7 @@ func (c *conn) clientSetInfo(args []string) error {
 func (c *conn) setSwitch(label *bool, word string) error {
 	on := strings.EqualFold(word, "on")
 	if !on && !strings.EqualFold(word, "off") {
-		return errSyntax
+		return command.ErrSyntax
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -120,7 +115,7 @@ func (c *conn) clientReply(args []string) error {
 			c.replies = skipNextReply
 		}
 	default:
-		return errSyntax
+		return command.ErrSyntax
 	}
 	c.call.Reply.OK()
 	return nil
@@ -130,7 +125,7 @@ func (c *conn) clientUnblock(args []string) error {
 	cause := errs.ErrNotFound
 	switch {
 	case len(args) > 4:
-		return command.Error("ERR unknown subcommand or wrong number of arguments for '" + args[1] + "'. Try CLIENT HELP.")
+		return command.ErrSubcommand(args)
 	case len(args) == 3 || strings.EqualFold(args[3], "timeout"):
 	case strings.EqualFold(args[3], "error"):
 		cause = command.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
@@ -139,7 +134,7 @@ func (c *conn) clientUnblock(args []string) error {
 	}
 	id, err := num.ParseInt(args[2])
 	if err != nil {
-		return errNotInteger
+		return command.ErrNotInteger
 	}
 	other := c.server.client(id)
 	c.call.Reply.Bool(other != nil && other.unblock(cause))

@@ -96,7 +96,7 @@ func (c *conn) clientList(args []string) error {
 		}
 		clients = c.server.clientsThat(func(other *conn) bool { return ids[other.id] })
 	default:
-		return errSyntax
+		return command.ErrSyntax
 	}
 	var text []byte
 	for _, other := range clients {
@@ -132,7 +132,7 @@ func (c *conn) clientKill(args []string) error {
 	filters := map[string]clientFilter{"skipme": func(other *conn) bool { return other != c }}
 	for pair := range slices.Chunk(options, 2) {
 		if len(pair) < 2 {
-			return errSyntax
+			return command.ErrSyntax
 		}
 		var err error
 		option := strings.ToLower(pair[0])
@@ -186,27 +186,5 @@ func (c *conn) killFilter(option, value string) (clientFilter, error) {
 			return func(other *conn) bool { return other != c || !skip }, nil
 		}
 	}
-	return nil, errSyntax
-}
-
-// closeIdleClients applies the setting timeout until the server closes. Those that wait for something are not idle.
-func (s *Server) closeIdleClients() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-s.closing:
-			return
-		case <-ticker.C:
-		}
-		timeout := time.Duration(s.config.idleSeconds.Load()) * time.Second
-		for _, c := range s.clients() {
-			c.out.mu.Lock()
-			busy := c.out.holding || c.out.writing
-			c.out.mu.Unlock()
-			if timeout > 0 && !busy && !c.wait.blocked.Load() && !c.subscriptions.active() && c.idle() > timeout {
-				c.kill()
-			}
-		}
-	}
+	return nil, command.ErrSyntax
 }

@@ -1,7 +1,6 @@
 package resp
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func (c *conn) clientTracking(args []string) error {
 	case "off":
 		c.server.tracker.unfollow(c)
 	default:
-		return errSyntax
+		return command.ErrSyntax
 	}
 	c.call.Reply.OK()
 	return nil
@@ -58,13 +57,13 @@ func (c *conn) parseTracking(rest []string) (o trackingOptions, err error) {
 			}
 			id, err := num.ParseInt(rest[0])
 			if err != nil {
-				return o, errNotInteger
+				return o, command.ErrNotInteger
 			}
 			if o.redirect = c.server.client(id); o.redirect == nil {
 				return o, command.Error("ERR The client ID you want redirect to does not exist")
 			}
 		default:
-			return o, errSyntax
+			return o, command.ErrSyntax
 		}
 	}
 	return o, nil
@@ -92,7 +91,7 @@ func (o trackingOptions) check(current *follower) error {
 
 func checkPrefixes(added, existing []string) error {
 	if len(added)+len(existing) > maxPrefixes || slices.ContainsFunc(added, func(p string) bool { return len(p) > maxPrefix }) {
-		return command.Error(fmt.Sprintf("ERR a client can have %d prefixes of %d bytes", maxPrefixes, maxPrefix))
+		return command.Errorf("ERR a client can have %d prefixes of %d bytes", maxPrefixes, maxPrefix)
 	}
 	for i, p := range added {
 		for j, other := range slices.Concat(existing, added[i+1:]) {
@@ -115,7 +114,7 @@ func (c *conn) clientCaching(args []string) error {
 	case f == nil:
 		return command.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
 	case word != "yes" && word != "no":
-		return errSyntax
+		return command.ErrSyntax
 	case word == "yes" && !f.optIn:
 		return command.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
 	case word == "no" && !f.optOut:
@@ -158,14 +157,10 @@ func (c *conn) clientTrackingInfo([]string) error {
 	caching := s.on && c.follower.caching
 	r.Map(3)
 	r.Bulk("flags")
-	flags := raised([]flag{
+	r.Members(raised([]flag{
 		{"off", !s.on}, {"on", s.on}, {"bcast", s.broadcast}, {"optin", s.optIn}, {"caching-yes", s.optIn && caching},
 		{"optout", s.optOut}, {"caching-no", s.optOut && caching}, {"noloop", s.noLoop}, {"broken_redirect", s.broken},
-	})
-	r.Set(len(flags))
-	for _, name := range flags {
-		r.Bulk(name)
-	}
+	}))
 	r.Bulk("redirect")
 	r.Int(s.redirectID)
 	r.Bulk("prefixes")

@@ -16,7 +16,7 @@ func (s *Server) commandCommands() []command.Command {
 		{Name: "command|list", Arity: -2, Run: s.commandList},
 		{Name: "command|docs", Arity: -2, Run: s.commandDocs},
 		{Name: "command|getkeys", Arity: -3, Run: s.commandGetKeys},
-		{Name: "command|help", Arity: 2, Run: command.Help("COMMAND",
+		{Name: "command|help", Arity: 2, Run: command.Help(
 			"COUNT: the number of commands.",
 			"INFO [<name> ...]: the arity, flags and key positions of these commands, or of all.",
 			"LIST [FILTERBY PATTERN|ACLCAT|MODULE <value>]: the names of commands and subcommands.",
@@ -122,10 +122,10 @@ func (s *Server) commandList(call *command.Call) error {
 	if len(args) == 5 && strings.EqualFold(args[2], "filterby") {
 		by, value = strings.ToLower(args[3]), strings.ToLower(args[4])
 	} else if len(args) > 2 {
-		return errSyntax
+		return command.ErrSyntax
 	}
 	if by != "pattern" && by != "aclcat" && by != "module" {
-		return errSyntax
+		return command.ErrSyntax
 	}
 	var names []string
 	for cmd := range s.everyCommand {

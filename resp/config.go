@@ -25,7 +25,7 @@ func (s *Server) configCommands() []command.Command {
 		{Name: "config|rewrite", Arity: 2, Flags: command.NoScript, Run: func(*command.Call) error {
 			return command.Error("ERR The server is running without a config file")
 		}},
-		{Name: "config|help", Arity: 2, Run: command.Help("CONFIG",
+		{Name: "config|help", Arity: 2, Run: command.Help(
 			"GET <pattern> ...: the settings whose names match.",
 			"SET <name> <value> ...: change all of these settings, or none.",
 			"RESETSTAT: zero the counters of INFO.",
@@ -95,15 +95,13 @@ func (c *config) get(call *command.Call) error {
 		}
 	}
 	call.Reply.Map(len(pairs) / 2)
-	for _, text := range pairs {
-		call.Reply.Bulk(text)
-	}
+	call.Reply.Bulks(pairs...)
 	return nil
 }
 
 func (c *config) set(call *command.Call) error {
 	if len(call.Args)%2 != 0 {
-		return errSyntax
+		return command.ErrSyntax
 	}
 	type change struct {
 		*setting

@@ -2,8 +2,6 @@ package resp
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -12,53 +10,27 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/pubsub"
-	"github.com/seawall/seawall/persist/disk"
 )
-
-// adminCommands prepares the state of the commands that describe and configure the server, and returns them.
-func (s *Server) adminCommands() []command.Command {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // it cannot fail
-	s.info.runID = hex.EncodeToString(id[:])
-	s.info.atReset.Store(new(totals))
-	s.tracker.keys, s.tracker.maxKeys = s.keys, defaultTrackedKeys
-	s.saver.dir, _ = s.keys.Journal().(*disk.Dir)
-	s.saver.nowhere.SavedAt = s.keys.Store().Clock().Now()
-	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })
-	return slices.Concat(clientCommands, memoryCommands, s.configCommands(), s.commandCommands(), s.saveCommands(),
-		[]command.Command{{Name: "info", Arity: -1, Run: s.replyInfo}})
-}
 
 // infoState is what INFO remembers.
 type infoState struct {
 	runID       string
-	atReset     atomic.Pointer[totals] // the cache's counters never go back, so RESETSTAT notes them
-	otherMemory atomic.Int64           // of maps, loaders and locks, as last seen: a transaction cannot wait for those
+	atReset     atomic.Pointer[keyspace.Stats] // the cache's counters never go back, so RESETSTAT notes them
+	otherMemory atomic.Int64                   // of maps, loaders and locks, as last seen: a transaction cannot wait for those
 }
 
-// totals are over all databases.
-type totals struct {
-	memory, changes, awaited, eager   int64
-	hits, misses, evictions, expiries int64
-}
-
-func total(dbs []keyspace.Stats) (t totals) {
+// total adds up the databases.
+func total(dbs []keyspace.Stats) (t keyspace.Stats) {
 	for _, db := range dbs {
-		t.memory += db.Entries.Bytes + db.IndexBytes
-		t.changes += db.Changes
-		t.awaited += db.Awaited
-		t.eager += db.Eager
-		t.hits += db.Hits
-		t.misses += db.Misses
-		t.evictions += db.Evictions
-		t.expiries += db.Expiries
+		t.Merge(db.Stats)
+		t.Awaited += db.Awaited
+		t.Eager += db.Eager
 	}
 	return t
 }
@@ -66,9 +38,9 @@ func total(dbs []keyspace.Stats) (t totals) {
 // A report is one reply of INFO.
 type report struct {
 	*Server
-	totals
-	dbs  [keyspace.Databases]keyspace.Stats
-	text []byte
+	total keyspace.Stats
+	dbs   [keyspace.Databases]keyspace.Stats
+	text  []byte
 }
 
 var sections = []struct {
@@ -92,12 +64,12 @@ func (s *Server) replyInfo(call *command.Call) (err error) {
 	if r.dbs, err = db.Stats(); err != nil {
 		return err
 	}
-	if r.totals = total(r.dbs[:]); !db.InTx() {
+	if r.total = total(r.dbs[:]); !db.InTx() {
 		whole, err := s.cache.Stats()
 		if err != nil {
 			return err
 		}
-		s.info.otherMemory.Store(max(0, whole.Memory-r.memory))
+		s.info.otherMemory.Store(max(0, whole.Memory-r.total.Summary().Memory))
 	}
 	asked := func(name string) bool {
 		return slices.ContainsFunc(call.Args[1:], func(arg string) bool { return strings.EqualFold(arg, name) })
@@ -169,13 +141,13 @@ func (r *report) clientsSection() {
 	r.tracker.mu.Lock()
 	r.int("tracking_clients", int64(len(r.tracker.followers)))
 	r.tracker.mu.Unlock()
-	r.int("total_blocking_keys", r.awaited)
-	r.int("total_blocking_keys_on_nokey", r.eager)
+	r.int("total_blocking_keys", r.total.Awaited)
+	r.int("total_blocking_keys_on_nokey", r.total.Eager)
 }
 
 func (r *report) memorySection() {
 	cache, scripts := r.keys.Store(), r.scripts.Stats()
-	r.bytes("used_memory", r.memory+r.info.otherMemory.Load())
+	r.bytes("used_memory", r.total.Summary().Memory+r.info.otherMemory.Load())
 	r.int("used_memory_scripts_eval", int64(scripts.ScriptBytes))
 	r.int("number_of_cached_scripts", int64(scripts.Scripts))
 	r.int("number_of_functions", int64(scripts.Functions))
@@ -186,7 +158,7 @@ func (r *report) memorySection() {
 
 func (r *report) persistenceSection() {
 	snapshot, rewrite := r.saver.job(snapshotJob), r.saver.job(rewriteJob)
-	status, failing := r.saver.status(r.changes), r.saver.dir != nil && r.saver.dir.Health() != nil
+	status, failing := r.saver.status(r.total.Changes), r.saver.dir != nil && r.saver.dir.Health() != nil
 	r.int("loading", 0)
 	r.choice("persistence_enabled", r.saver.dir != nil, "1", "0")
 	r.int("rdb_changes_since_last_save", status.Changes)
@@ -213,10 +185,10 @@ func (r *report) statsSection() {
 	r.int("total_net_input_bytes", stats.bytesIn.Load())
 	r.int("total_net_output_bytes", stats.bytesOut.Load())
 	r.int("rejected_connections", stats.rejectedConnections.Load())
-	r.int("expired_keys", max(0, r.expiries-since.expiries))
-	r.int("evicted_keys", max(0, r.evictions-since.evictions))
-	r.int("keyspace_hits", max(0, r.hits-since.hits))
-	r.int("keyspace_misses", max(0, r.misses-since.misses))
+	r.int("expired_keys", max(0, r.total.Expiries-since.Expiries))
+	r.int("evicted_keys", max(0, r.total.Evictions-since.Evictions))
+	r.int("keyspace_hits", max(0, r.total.Hits-since.Hits))
+	r.int("keyspace_misses", max(0, r.total.Misses-since.Misses))
 	r.int("pubsub_channels", r.broker.Len(pubsub.Channel))
 	r.int("pubsub_patterns", r.broker.Len(pubsub.Pattern))
 	r.int("pubsubshard_channels", r.broker.Len(pubsub.Shard))

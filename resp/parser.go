@@ -117,19 +117,45 @@ func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string,
 		}
 		p.at, p.missing, p.spans = size, int(n), p.spans[:0]
 	}
-	for ; p.missing > 0; p.missing-- {
+	longest := min(maxBulk, shortBulk)
+	for p.shortBulks(data[:min(len(data), requestLimit(maxBulk))], int(longest)); p.missing > 0; p.missing-- {
 		if ok, err := p.bulk(data, maxBulk, trusted); !ok {
 			return nil, 0, err
 		}
 	}
 	first := p.spans[0].from
 	text := string(data[first:p.spans[len(p.spans)-1].to])
-	start := len(p.args)
-	for _, s := range p.spans {
-		p.args = append(p.args, text[s.from-first:s.to-first])
+	start, end := len(p.args), len(p.args)+len(p.spans)
+	if end > cap(p.args) {
+		p.args = slices.Grow(p.args, len(p.spans))
+	}
+	p.args, args = p.args[:end], p.args[start:end:end]
+	for i, s := range p.spans {
+		args[i] = text[s.from-first : s.to-first]
 	}
 	size, p.at, p.awaited = p.at, 0, 0
-	return slices.Clip(p.args[start:]), size, nil
+	return args, size, nil
+}
+
+const shortBulk = 99
+
+// shortBulks is a quick bulk for as long as the arguments are whole, well formed and no longer than longest, which is
+// at most shortBulk.
+func (p *parser) shortBulks(data []byte, longest int) {
+	at, spans := p.at, p.spans[len(p.spans):min(cap(p.spans), len(p.spans)+p.missing)]
+	taken := 0
+	for ; taken < len(spans) && at+5 <= len(data); taken++ {
+		head := (*[5]byte)(data[at:])
+		n, from := int(head[1]-'0'), at+4
+		if head[2] != '\r' {
+			n, from = 10*n+int(head[2]-'0'), at+5
+		}
+		if head[0] != '$' || head[1]-'1' >= 9 || head[2] != '\r' && (head[2]-'0' > 9 || head[3] != '\r') || n > longest || from+n+2 > len(data) {
+			break
+		}
+		spans[taken], at = span{int32(from), int32(from + n)}, from+n+2
+	}
+	p.at, p.missing, p.spans = at, p.missing-taken, p.spans[:len(p.spans)+taken]
 }
 
 // bulk takes one more argument, and reports whether it has arrived.

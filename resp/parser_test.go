@@ -32,38 +32,52 @@ var wellFormed = map[string][][]string{
 }
 
 var malformed = map[string]string{
-	"*x\r\n":                             "invalid multibulk length",
-	"*01\r\n":                            "invalid multibulk length",
-	"*3000000000\r\n":                    "invalid multibulk length",
-	"*1\r\nfoo\r\n":                      "expected '$', got 'f'",
-	"*1\r\n\r\n":                         "expected '$', got '\r'",
-	"*1\r\n$-1\r\n":                      "invalid bulk length",
-	"*1\r\n$\r\n":                        "invalid bulk length",
-	"*1\r\n$536870913\r\n":               "invalid bulk length",
-	"*1\r\n$99999999999999999999\r\n":    "invalid bulk length",
-	"a \"b\r\n":                          "unbalanced quotes in request",
-	"a 'b'c\r\n":                         "unbalanced quotes in request",
-	"a \"b\\\r\n":                        "unbalanced quotes in request",
-	strings.Repeat("a", maxLine+1):       "too big inline request",
-	"*" + strings.Repeat("1", maxLine+1): "too big mbulk count string",
+	"*x\r\n":             "invalid multibulk length",
+	"*01\r\n":            "invalid multibulk length",
+	"*3000000000\r\n":    "invalid multibulk length",
+	"*1\r\nfoo\r\n":      "expected '$', got 'f'",
+	"*1\r\n\r\n":         "expected '$', got '\r'",
+	"*1\r\n$-1\r\n":      "invalid bulk length",
+	"*1\r\n$01\r\na\r\n": "invalid bulk length",
+	"*1\r\n$1:\r\n" + strings.Repeat("a", 30):  "invalid bulk length",
+	"*1\r\n:1\r\na\r\n":                        "expected '$', got ':'",
+	"*1\r\n$\r\n":                              "invalid bulk length",
+	"*1\r\n$536870913\r\n":                     "invalid bulk length",
+	"*1\r\n$99999999999999999999\r\n":          "invalid bulk length",
+	"a \"b\r\n":                                "unbalanced quotes in request",
+	"a 'b'c\r\n":                               "unbalanced quotes in request",
+	"a \"b\\\r\n":                              "unbalanced quotes in request",
+	strings.Repeat("a", maxLine+1):             "too big inline request",
+	"*" + strings.Repeat("1", maxLine+1):       "too big mbulk count string",
 	"*1\r\n$" + strings.Repeat("1", maxLine+1): "too big bulk count string",
 }
 
 func TestParserReadsRequestsInAnyPieces(t *testing.T) {
 	for input, want := range wellFormed {
 		for piece := 1; piece <= len(input); piece++ {
-			got, err := new(parser).feed(input, piece, true)
+			got, err := new(parser).feed(input+input, piece, true) // the second time, it has room for its quick way
 			require.NoError(t, err)
-			require.Equal(t, want, got)
+			require.Equal(t, slices.Concat(want, want), got)
 		}
 	}
 }
 
 func TestParserGivesRedisErrors(t *testing.T) {
 	for input, want := range malformed {
-		_, err := new(parser).feed(input, 1000, true)
-		assert.Equal(t, protocolError(want), err, "%.40q", input)
+		for _, before := range []string{"", encode("GET", "k")} {
+			_, err := new(parser).feed(before+input, 1000, true)
+			assert.Equal(t, protocolError(want), err, "%.40q", input)
+		}
 	}
+}
+
+func TestParserAppliesALowLimitToShortArguments(t *testing.T) {
+	var p parser
+	p.received(copy(p.space(), encode("GET", "12345")+encode("GET", "123456")))
+	_, err := p.next(5, true)
+	require.NoError(t, err)
+	_, err = p.next(5, true)
+	assert.Equal(t, protocolError("invalid bulk length"), err)
 }
 
 func TestParserMemoryFollowsTheBytesReceived(t *testing.T) {

@@ -67,7 +67,7 @@ func (s *Server) saveNowhere(call *command.Call) error {
 	s.saver.mu.Lock()
 	defer s.saver.mu.Unlock()
 	status := &s.saver.nowhere
-	status.SavedAt, status.Changes = s.keys.Store().Clock().Now(), total(dbs[:]).changes
+	status.SavedAt, status.Changes = s.keys.Store().Clock().Now(), total(dbs[:]).Changes
 	status.Saves++
 	return nil
 }
@@ -85,7 +85,7 @@ func (s *Server) save(call *command.Call) error {
 
 func (s *Server) bgSave(call *command.Call) error {
 	if args := call.Args; len(args) > 2 || len(args) == 2 && !strings.EqualFold(args[1], "schedule") {
-		return errSyntax
+		return command.ErrSyntax
 	}
 	call.Reply.Simple("Background saving " + startedOrScheduled(call))
 	if s.saver.dir == nil {

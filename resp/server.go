@@ -2,6 +2,8 @@ package resp
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,6 +20,7 @@ import (
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/pubsub"
 	"github.com/seawall/seawall/internal/scripting"
+	"github.com/seawall/seawall/persist/disk"
 )
 
 // Server serves one cache to any number of listeners and connections. It is safe for concurrent use.
@@ -67,12 +70,20 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 	s := &Server{
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
+		tracker:   tracker{keys: keys, maxKeys: defaultTrackedKeys},
 		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},
 		conns:     map[int64]*conn{},
 	}
 	s.limits.set(options)
+	var id [20]byte
+	_, _ = rand.Read(id[:]) // it cannot fail
+	s.info.runID = hex.EncodeToString(id[:])
+	s.info.atReset.Store(new(keyspace.Stats))
+	s.saver.dir, _ = keys.Journal().(*disk.Dir)
+	s.saver.nowhere.SavedAt = keys.Store().Clock().Now()
+	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })
 	if err := s.setPassword(options.Password); err != nil {
 		return nil, err
 	}
@@ -80,7 +91,12 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		sessionCommands,
 		multiCommands,
 		subscribeCommands,
-		s.adminCommands(),
+		clientCommands,
+		memoryCommands,
+		s.configCommands(),
+		s.commandCommands(),
+		s.saveCommands(),
+		[]command.Command{{Name: "info", Arity: -1, Run: s.replyInfo}},
 		s.scripts.Commands(),
 	)...)
 	s.stats.commands = make([]commandStats, s.table.Len())
@@ -169,70 +185,6 @@ func (s *Server) ServeConn(conn net.Conn) {
 	s.mu.Unlock()
 	defer s.running.Done()
 	s.serve(conn, false)
-}
-
-func (s *Server) serve(socket net.Conn, exposed bool) {
-	c := newConn(s, socket, exposed || isExposed(socket.RemoteAddr()))
-	if err := s.register(c); err != nil {
-		s.stats.rejectedConnections.Add(1)
-		_ = socket.SetWriteDeadline(time.Now().Add(time.Second))
-		_, _ = fmt.Fprintf(socket, "-%v\r\n", err) // it is closed whether or not it hears why
-		c.kill()
-		return
-	}
-	defer s.unregister(c)
-	c.serve()
-}
-
-const (
-	errShuttingDown command.Error = "ERR the server is closing"
-	errMaxClients   command.Error = "ERR max number of clients reached"
-	errDenied       command.Error = "DENIED the server has no password, so it accepts connections only from the loopback interface"
-)
-
-func (s *Server) register(c *conn) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	open := s.password.Load() == nil
-	switch {
-	case s.closed():
-		return errShuttingDown
-	case c.exposed && open:
-		return errDenied
-	case int64(len(s.conns)) >= s.limits.clients.Load():
-		return errMaxClients
-	}
-	s.lastID++
-	c.id, c.authenticated = s.lastID, open
-	s.conns[c.id], s.exposed = c, s.exposed || c.exposed
-	s.stats.connections.Add(1)
-	return nil
-}
-
-func (s *Server) unregister(c *conn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.conns, c.id)
-}
-
-// clients returns the live connections in the order of their ids.
-func (s *Server) clients() []*conn {
-	s.mu.Lock()
-	all := slices.Collect(maps.Values(s.conns))
-	s.mu.Unlock()
-	all = slices.DeleteFunc(all, (*conn).killed)
-	slices.SortFunc(all, func(a, b *conn) int { return cmp.Compare(a.id, b.id) })
-	return all
-}
-
-// client returns the live connection with this id, or nil.
-func (s *Server) client(id int64) *conn {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.conns[id]; c != nil && !c.killed() {
-		return c
-	}
-	return nil
 }
 
 func (s *Server) closed() bool {

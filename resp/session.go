@@ -65,7 +65,7 @@ func (c *conn) auth(args []string) error {
 	c.call.Reply.OK()
 	switch {
 	case len(args) > 3:
-		return command.Error("ERR syntax error")
+		return command.ErrSyntax
 	case len(args) == 3:
 		return c.authenticate(args[1], args[2])
 	case c.server.password.Load() == nil:
@@ -136,17 +136,12 @@ func (c *conn) greet() {
 	if r.RESP3 {
 		protocol = 3
 	}
-	words := func(words ...string) {
-		for _, word := range words {
-			r.Bulk(word)
-		}
-	}
 	r.Map(7)
-	words("server", "redis", "version", redisVersion, "proto")
+	r.Bulks("server", "redis", "version", redisVersion, "proto")
 	r.Int(protocol)
-	words("id")
+	r.Bulk("id")
 	r.Int(c.id)
-	words("mode", "standalone", "role", "master", "modules")
+	r.Bulks("mode", "standalone", "role", "master", "modules")
 	r.Array(0)
 }
 

@@ -13,16 +13,14 @@ const subscribeFlags = command.PubSub | command.NoScript
 var subscribeCommands = []command.Command{
 	{Name: "subscribe", Arity: -2, Flags: subscribeFlags, Run: subscribe(pubsub.Channel)},
 	{Name: "psubscribe", Arity: -2, Flags: subscribeFlags, Run: subscribe(pubsub.Pattern)},
-	{Name: "ssubscribe", Arity: -2, Flags: subscribeFlags, Keys: shardChannels, FindKeys: noKeys, Run: subscribe(pubsub.Shard)},
+	{Name: "ssubscribe", Arity: -2, Flags: subscribeFlags, Keys: shardChannels, FindKeys: command.NoKeys, Run: subscribe(pubsub.Shard)},
 	{Name: "unsubscribe", Arity: -1, Flags: subscribeFlags, Run: unsubscribe(pubsub.Channel)},
 	{Name: "punsubscribe", Arity: -1, Flags: subscribeFlags, Run: unsubscribe(pubsub.Pattern)},
-	{Name: "sunsubscribe", Arity: -1, Flags: subscribeFlags, Keys: shardChannels, FindKeys: noKeys, Run: unsubscribe(pubsub.Shard)},
+	{Name: "sunsubscribe", Arity: -1, Flags: subscribeFlags, Keys: shardChannels, FindKeys: command.NoKeys, Run: unsubscribe(pubsub.Shard)},
 }
 
 // Redis lists shard channels as keys only so that a cluster can route them.
 var shardChannels = command.KeyRange{First: 1, Last: -1, Step: 1}
-
-func noKeys([]string) []string { return nil }
 
 // subscriptions are a client's. Any goroutine may read counts.
 type subscriptions struct {
@@ -122,14 +120,11 @@ func (s *messageSink) Push(m pubsub.Message, _ int64) bool {
 	return c.push(func(r *command.Reply) {
 		if m.Kind == "pmessage" {
 			r.Push(4)
-			r.Bulk(m.Kind)
-			r.Bulk(m.Pattern)
+			r.Bulks(m.Kind, m.Pattern, m.Channel, m.Payload)
 		} else {
 			r.Push(3)
-			r.Bulk(m.Kind)
+			r.Bulks(m.Kind, m.Channel, m.Payload)
 		}
-		r.Bulk(m.Channel)
-		r.Bulk(m.Payload)
 	})
 }
 

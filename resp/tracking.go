@@ -207,8 +207,7 @@ func (f *follower) send(keys []string) {
 			r.Bulk("invalidate")
 		case f.redirect != nil && target.subscriptions.active():
 			r.Push(3)
-			r.Bulk("message")
-			r.Bulk("__redis__:invalidate")
+			r.Bulks("message", "__redis__:invalidate")
 		default:
 			return // it could not tell a message from a reply
 		}

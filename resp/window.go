@@ -52,12 +52,9 @@ type keyList struct {
 
 // add takes as many of a request's keys as fit. One that is used again and again counts once.
 func (l *keyList) add(keys command.KeyRange, args []string) {
-	for key := range keys.In(args) {
-		if l.n == len(l.keys) {
-			return
-		}
-		if l.n == 0 || key != l.keys[l.n-1] {
-			l.keys[l.n] = key
+	for i, end := keys.First, keys.End(args); i < end && l.n < len(l.keys); i += keys.Step {
+		if l.n == 0 || args[i] != l.keys[l.n-1] {
+			l.keys[l.n] = args[i]
 			l.n++
 		}
 	}

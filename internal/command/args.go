@@ -37,7 +37,7 @@ func (c *Call) more() bool { return c.err == nil && len(c.rest) > 0 }
 // next takes an argument. If there is none, that is a syntax error.
 func (c *Call) next() (arg string) {
 	if len(c.rest) == 0 {
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 		return ""
 	}
 	arg, c.rest = c.rest[0], c.rest[1:]
@@ -56,13 +56,23 @@ func (c *Call) option(word string, values int) bool {
 // end returns the first failure. An argument that is left over is a syntax error.
 func (c *Call) end() error {
 	if c.more() {
-		return errSyntax
+		return ErrSyntax
 	}
 	return c.err
 }
 
-func (c *Call) int(arg string) int64 {
-	return c.intOr(arg, math.MinInt64, math.MaxInt64, errNotInteger)
+// either reads one of two words, and reports whether it is the second.
+func (c *Call) either(arg, first, second string) bool {
+	if !is(arg, first) && !is(arg, second) {
+		c.fail(ErrSyntax)
+	}
+	return is(arg, second)
+}
+
+func (c *Call) int(arg string) int64 { return c.anyIntOr(arg, ErrNotInteger) }
+
+func (c *Call) anyIntOr(arg string, text Error) int64 {
+	return c.intOr(arg, math.MinInt64, math.MaxInt64, text)
 }
 
 // negatable reads an integer whose sign has a meaning of its own, so that it must have a negative.
@@ -96,23 +106,28 @@ func (c *Call) floatOr(arg string, text Error) float64 {
 	return f
 }
 
-// cursor reads a scan's cursor as C's strtoul does.
 func (c *Call) cursor(arg string) uint64 {
-	if arg = cString(arg); arg == "" {
+	if arg = CString(arg); arg == "" {
 		return 0
 	}
-	digits, negative := strings.CutPrefix(arg, "-")
-	if !negative {
-		digits = strings.TrimPrefix(arg, "+")
-	}
-	n, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil {
+	n, ok := parseUnsigned(arg)
+	if !ok {
 		c.fail(Error("ERR invalid cursor"))
 	}
-	if negative {
-		return -n
-	}
 	return n
+}
+
+// parseUnsigned reads a number as C's strtoull does, where a negative one wraps around.
+func parseUnsigned(s string) (uint64, bool) {
+	digits, negative := strings.CutPrefix(s, "-")
+	if !negative {
+		digits = strings.TrimPrefix(s, "+")
+	}
+	n, err := strconv.ParseUint(digits, 10, 64)
+	if negative {
+		n = -n
+	}
+	return n, err == nil
 }
 
 // scanOptions are those that SCAN and its relatives share, ready for the typed API, where the zero value is no filter.
@@ -130,13 +145,13 @@ func (c *Call) scanOptions(other func() bool) (o scanOptions) {
 		switch {
 		case c.option("count", 1):
 			if o.count = c.int(c.next()); o.count < 1 {
-				c.fail(errSyntax)
+				c.fail(ErrSyntax)
 			}
 		case c.option("match", 1):
 			o.match = c.next()
 			o.onlyEmpty = o.match == ""
 		case other == nil || !other():
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	return o

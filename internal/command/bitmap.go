@@ -45,14 +45,6 @@ func getBit(c *Call) error {
 	return c.replyBool(c.DB.GetBit(key, offset))
 }
 
-// bitUnit reports whether an argument is BIT rather than BYTE.
-func (c *Call) bitUnit(arg string) bool {
-	if !is(arg, "bit") && !is(arg, "byte") {
-		c.fail(errSyntax)
-	}
-	return is(arg, "bit")
-}
-
 // refuseBitRange answers a malformed range. Redis looks at the key first, and has an answer if that is missing.
 func (c *Call) refuseBitRange(ifMissing int64) error {
 	_, err := c.DB.StrLen(c.Args[1])
@@ -69,10 +61,10 @@ func bitCount(c *Call) error {
 	case 2, 3:
 		r.Start, r.End = c.int(c.next()), c.int(c.next())
 		if backwards := r.End < r.Start && r.Start < 0; c.more() && !backwards { // Redis does not read the unit then
-			r.Bits = c.bitUnit(c.next())
+			r.Bits = c.either(c.next(), "byte", "bit")
 		}
 	default:
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 	if c.err != nil {
 		return c.refuseBitRange(0)
@@ -91,13 +83,13 @@ func bitPos(c *Call) error {
 	var r types.BitRange
 	given := len(c.rest)
 	if given > 3 {
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 	if given > 0 {
 		r.Start = c.int(c.rest[0])
 	}
 	if given > 2 {
-		r.Bits = c.bitUnit(c.rest[2])
+		r.Bits = c.either(c.rest[2], "byte", "bit")
 	}
 	if given > 1 {
 		r.End = c.int(c.rest[1])
@@ -120,7 +112,7 @@ func bitOp(c *Call) error {
 	case is(op, "xor"):
 		return c.replyInt(c.DB.BitOpXor(dst, keys...))
 	case !is(op, "not"):
-		return errSyntax
+		return ErrSyntax
 	case len(keys) > 1:
 		return Error("ERR BITOP NOT must be called with a single source key.")
 	default:
@@ -140,7 +132,7 @@ func (c *Call) bitFieldOps() (ops []types.BitFieldOp) {
 		case c.option("incrby", 3):
 			ops = append(ops, c.bitFieldOp(types.BitFieldIncrBy, overflow))
 		case !c.option("overflow", 1):
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		case c.option("wrap", 0):
 			overflow = types.OverflowWrap
 		case c.option("sat", 0):
@@ -188,11 +180,7 @@ func bitField(c *Call) error {
 	results, err := c.DB.BitField(c.Args[1], ops...)
 	c.Reply.Array(len(results))
 	for _, result := range results {
-		if result.OK {
-			c.Reply.Int(result.Value)
-		} else {
-			c.Reply.Null()
-		}
+		c.writeMaybeInt(result)
 	}
 	return err
 }
@@ -203,9 +191,5 @@ func bitFieldRO(c *Call) error {
 		return c.err
 	}
 	values, err := c.DB.BitFieldRO(c.Args[1], ops...)
-	c.Reply.Array(len(values))
-	for _, value := range values {
-		c.Reply.Int(value)
-	}
-	return err
+	return replyInts(c, values, err)
 }

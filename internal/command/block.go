@@ -45,7 +45,7 @@ func (c *Call) timeout(arg string) time.Duration {
 
 // timeoutMillis reads a whole number of milliseconds. 0 is for ever.
 func (c *Call) timeoutMillis(arg string) time.Duration {
-	return c.checkTimeout(c.intOr(arg, math.MinInt64, math.MaxInt64, "ERR timeout is not an integer or out of range"))
+	return c.checkTimeout(c.anyIntOr(arg, "ERR timeout is not an integer or out of range"))
 }
 
 func (c *Call) checkTimeout(millis int64) time.Duration {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/types"
@@ -15,7 +16,7 @@ type Call struct {
 	Script bool           // a script is the caller
 	Conn   any            // the server's connection, for the commands that the server adds; nil in a script
 	Reply  Reply
-	Args   []string // with the command's name; they never change, and may be retained
+	Args   []string // with the command's name; the strings may be retained, but the slice is reused
 
 	command *Command
 	rest    []string // the arguments that next has not returned
@@ -98,6 +99,34 @@ func (c *Call) writeMaybe(s types.Maybe[string]) {
 		c.Reply.Bulk(s.Value)
 	} else {
 		c.Reply.Null()
+	}
+}
+
+func (c *Call) writeMaybeInt(n types.Maybe[int64]) {
+	if n.OK {
+		c.Reply.Int(n.Value)
+	} else {
+		c.Reply.Null()
+	}
+}
+
+func replyInts[N ~int | ~int8 | ~int64](c *Call, all []N, err error) error {
+	c.Reply.Array(len(all))
+	for _, n := range all {
+		c.Reply.Int(int64(n))
+	}
+	return err
+}
+
+// Help returns the Run of a HELP subcommand.
+func Help(forms ...string) func(*Call) error {
+	return func(c *Call) error {
+		c.Reply.Array(1 + len(forms))
+		c.Reply.Simple(strings.ToUpper(c.Args[0]) + " <subcommand> is one of:")
+		for _, form := range forms {
+			c.Reply.Simple(form)
+		}
+		return nil
 	}
 }
 

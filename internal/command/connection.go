@@ -42,7 +42,7 @@ func tellTime(c *Call) error {
 func (c *Call) database(arg string) int {
 	n := c.int(arg)
 	if n != int64(int32(n)) {
-		c.fail(errorf("ERR value is out of range, value must between %d and %d", math.MinInt32, math.MaxInt32))
+		c.fail(Errorf("ERR value is out of range, value must between %d and %d", math.MinInt32, math.MaxInt32))
 	} else if n < 0 || n >= keyspace.Databases {
 		c.fail(errNoDatabase)
 	}

@@ -17,7 +17,7 @@
 //		case c.option("count", 1):
 //			args.Count = c.int(c.next())
 //		default:
-//			c.fail(errSyntax)
+//			c.fail(ErrSyntax)
 //		}
 //	}
 //

@@ -65,7 +65,7 @@ func (c *Call) restoreOptions() (replace bool, origin int64) {
 				c.fail(Error("ERR Invalid FREQ value, must be >= 0 and <= 255"))
 			}
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	return replace, origin

@@ -13,24 +13,34 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
+// The errors that the server's own commands have too.
 const (
-	errSyntax     Error = "ERR syntax error"
-	errNotInteger Error = "ERR value is not an integer or out of range"
-	errNotFloat   Error = "ERR value is not a valid float"
-	errNoSuchKey  Error = "ERR no such key"
-	errWrongType  Error = "WRONGTYPE Operation against a key holding the wrong kind of value"
+	ErrSyntax     Error = "ERR syntax error"
+	ErrNotInteger Error = "ERR value is not an integer or out of range"
+)
+
+const (
+	errNotFloat  Error = "ERR value is not a valid float"
+	errNoSuchKey Error = "ERR no such key"
+	errWrongType Error = "WRONGTYPE Operation against a key holding the wrong kind of value"
 
 	errNotPositive Error = "ERR value is out of range, must be positive"
 )
 
-func errorf(format string, args ...any) Error { return Error(fmt.Sprintf(format, args...)) }
+// Errorf formats an error reply.
+func Errorf(format string, args ...any) Error { return Error(fmt.Sprintf(format, args...)) }
 
 func errArity(name string) Error {
-	return errorf("ERR wrong number of arguments for '%s' command", name)
+	return Errorf("ERR wrong number of arguments for '%s' command", name)
 }
 
-// cString returns s up to its first zero byte, which is all that Redis prints of an argument.
-func cString(s string) string {
+// ErrSubcommand is for a subcommand whose arguments are too many or of the wrong form.
+func ErrSubcommand(args []string) Error {
+	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], strings.ToUpper(args[0]))
+}
+
+// CString returns s up to its first zero byte, which is all that Redis prints of an argument.
+func CString(s string) string {
 	s, _, _ = strings.Cut(s, "\x00")
 	return s
 }
@@ -44,7 +54,7 @@ type message struct {
 var commonMessages = []message{
 	{errs.ErrWrongType, errWrongType},
 	{errs.ErrNotFound, errNoSuchKey},
-	{errs.ErrNotInteger, errNotInteger},
+	{errs.ErrNotInteger, ErrNotInteger},
 	{errs.ErrNotFloat, errNotFloat},
 	{errs.ErrOverflow, "ERR increment or decrement would overflow"},
 	{errs.ErrNegation, "ERR decrement would overflow"},

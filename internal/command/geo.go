@@ -33,7 +33,7 @@ func (c *Call) geoPoint() (lon, lat float64) {
 	lon, lat = c.float(c.next()), c.float(c.next())
 	if !(geo.Point{Lon: lon, Lat: lat}).Valid() {
 		pair := strings.NewReplacer("+Inf", "inf", "-Inf", "-inf").Replace(fmt.Sprintf("%f,%f", lon, lat))
-		c.fail(errorf("ERR invalid longitude,latitude pair %s", pair))
+		c.fail(Errorf("ERR invalid longitude,latitude pair %s", pair))
 	}
 	return lon, lat
 }
@@ -81,7 +81,7 @@ func geoAdd(c *Call) error {
 		}
 	}
 	if len(c.rest) == 0 || len(c.rest)%3 != 0 || args.NX && args.XX {
-		return errSyntax
+		return ErrSyntax
 	}
 	locations := make([]types.GeoLocation, 0, len(c.rest)/3)
 	for c.more() {

@@ -58,7 +58,7 @@ func (q *geoQuery) option(c *Call) {
 			c.fail(Error("ERR COUNT must be > 0"))
 		}
 	default:
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 }
 
@@ -74,7 +74,7 @@ func (q *geoQuery) details() (n int) {
 
 func (q *geoQuery) checkStore(c *Call, what string) {
 	if q.dst.OK && q.details() > 0 {
-		c.fail(errorf("ERR %s is not compatible with WITHDIST, WITHHASH and WITHCOORD options", what))
+		c.fail(Errorf("ERR %s is not compatible with WITHDIST, WITHHASH and WITHCOORD options", what))
 	}
 }
 
@@ -106,10 +106,10 @@ func (q *geoQuery) search(c *Call) error {
 	}
 	q.checkStore(c, "GEOSEARCHSTORE")
 	if !point && q.members == nil {
-		c.fail(errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", c.Args[0]))
+		c.fail(Errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", c.Args[0]))
 	}
 	if !circle && !box {
-		c.fail(errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", c.Args[0]))
+		c.fail(Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", c.Args[0]))
 	}
 	return q.run(c)
 }

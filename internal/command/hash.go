@@ -50,14 +50,14 @@ var hashCommands = []Command{
 		return c.replyStrings(c.DB.HVals(c.Args[1]))
 	}},
 
-	{Name: "hexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1000, relative: true}.set},
-	{Name: "hpexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1, relative: true}.set},
-	{Name: "hexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1000}.set},
-	{Name: "hpexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: fieldTime{unit: 1}.set},
-	{Name: "httl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1000, relative: true}.get},
-	{Name: "hpttl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1, relative: true}.get},
-	{Name: "hexpiretime", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1000}.get},
-	{Name: "hpexpiretime", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: fieldTime{unit: 1}.get},
+	{Name: "hexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: inSeconds.expireFields},
+	{Name: "hpexpire", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: inMillis.expireFields},
+	{Name: "hexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: atSeconds.expireFields},
+	{Name: "hpexpireat", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: atMillis.expireFields},
+	{Name: "httl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: inSeconds.fieldExpiry},
+	{Name: "hpttl", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: inMillis.fieldExpiry},
+	{Name: "hexpiretime", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: atSeconds.fieldExpiry},
+	{Name: "hpexpiretime", Arity: -5, Flags: ReadOnly | Fast, Keys: oneKey, Run: atMillis.fieldExpiry},
 	{Name: "hpersist", Arity: -5, Flags: Write | Fast, Keys: oneKey, Run: hpersist},
 }
 
@@ -120,15 +120,11 @@ func hrandfield(c *Call) error {
 		}
 		return c.replyBulk(names[0], nil)
 	}
-	c.from(2)
-	count, withValues := c.negatable(c.next()), c.option("withvalues", 0)
-	switch err := c.end(); {
-	case err != nil:
-		return err
-	case !withValues:
+	count, withValues := c.randomCount("withvalues")
+	if c.err != nil {
+		return c.err
+	} else if !withValues {
 		return c.replyStrings(c.DB.HRandField(c.Args[1], count))
-	case max(count, -count) > math.MaxInt64/2:
-		return Error("ERR value is out of range")
 	}
 	fields, err := c.DB.HRandFieldWithValues(c.Args[1], count)
 	c.Reply.Pairs(len(fields))
@@ -137,6 +133,16 @@ func hrandfield(c *Call) error {
 		c.writeField(f)
 	}
 	return err
+}
+
+// randomCount reads how many elements to choose, and the option that doubles the reply.
+func (c *Call) randomCount(option string) (count int64, doubled bool) {
+	c.from(2)
+	count, doubled = c.negatable(c.next()), c.option(option, 0)
+	if c.fail(c.end()); doubled && max(count, -count) > math.MaxInt64/2 {
+		c.fail(Error("ERR value is out of range"))
+	}
+	return count, doubled
 }
 
 func hscan(c *Call) error {

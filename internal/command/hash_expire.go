@@ -12,27 +12,13 @@ import (
 // maxFieldDeadline is the latest deadline that Redis lets a field have.
 const maxFieldDeadline = 1<<46 - 1
 
-// A fieldTime is the way in which a command gives or tells when a field expires.
-type fieldTime struct {
-	unit     int64 // in milliseconds
-	relative bool
-}
-
-// base returns the Unix milliseconds that the command's times count from.
-func (f fieldTime) base(c *Call) int64 {
-	if f.relative {
-		return c.now()
-	}
-	return 0
-}
-
-func (f fieldTime) set(c *Call) error {
+func (f timeForm) expireFields(c *Call) error {
 	c.from(2)
-	n, base := c.int(c.next()), f.base(c)
+	n, base := c.int(c.next()), c.origin(f)
 	if n < 0 {
 		c.fail(Error("ERR invalid expire time, must be >= 0"))
 	} else if n > (maxFieldDeadline-base)/f.unit {
-		c.fail(errorf("ERR invalid expire time in '%s' command", c.command.Name))
+		c.fail(Errorf("ERR invalid expire time in '%s' command", c.command.Name))
 	}
 	condition, fields := c.expiryOptions()
 	if c.err != nil {
@@ -40,7 +26,7 @@ func (f fieldTime) set(c *Call) error {
 	}
 	// A short TTL must count from the command's own reading of the clock, or it might be over on arrival.
 	millis := n * f.unit
-	if f.relative && millis <= math.MaxInt64/int64(time.Millisecond) {
+	if f.relative && millis <= maxMillis {
 		return c.replyStatuses(c.DB.HExpireWithArgs(c.Args[1], time.Duration(millis)*time.Millisecond, condition, fields...))
 	}
 	return c.replyStatuses(c.DB.HExpireAtWithArgs(c.Args[1], time.UnixMilli(base+millis), condition, fields...))
@@ -56,7 +42,7 @@ func (c *Call) expiryOptions() (condition types.ExpireCondition, fields []string
 		case named != 0:
 			condition |= named
 		case !is(arg, "fields"):
-			c.fail(errorf("ERR unknown argument: %s", strings.TrimRight(cString(arg), "\r\n")))
+			c.fail(Errorf("ERR unknown argument: %s", strings.TrimRight(CString(arg), "\r\n")))
 		case fields != nil:
 			c.fail(Error("ERR FIELDS keyword specified multiple times"))
 		case len(c.rest) < 2:
@@ -79,12 +65,12 @@ func (c *Call) expiryOptions() (condition types.ExpireCondition, fields []string
 	return condition, fields
 }
 
-func (f fieldTime) get(c *Call) error {
+func (f timeForm) fieldExpiry(c *Call) error {
 	fields := c.namedFields()
 	if c.err != nil {
 		return c.hashFailure()
 	}
-	base := f.base(c)
+	base := c.origin(f)
 	times, err := c.DB.HExpireTime(c.Args[1], fields...)
 	c.Reply.Array(len(times))
 	for _, at := range times {
@@ -126,9 +112,5 @@ func (c *Call) hashFailure() error {
 }
 
 func (c *Call) replyStatuses(statuses []types.FieldStatus, err error) error {
-	c.Reply.Array(len(statuses))
-	for _, status := range statuses {
-		c.Reply.Int(int64(status))
-	}
-	return err
+	return replyInts(c, statuses, err)
 }

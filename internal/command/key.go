@@ -76,7 +76,7 @@ func copyKey(c *Call) error {
 		case c.option("db", 1):
 			db = c.database(c.next())
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if src == dst && db == own {
@@ -115,7 +115,7 @@ func scanKeys(c *Call) error {
 		if !c.option("type", 1) {
 			return false
 		}
-		kind.Value, kind.OK = cString(c.next()), true
+		kind.Value, kind.OK = CString(c.next()), true
 		return true
 	})
 	if c.err != nil {

@@ -33,7 +33,7 @@ func (c *Call) expiry(arg string, form timeForm, least int64) time.Time {
 	n := c.int(arg)
 	millis, err := num.AddInt(n*form.unit, c.origin(form))
 	if err != nil || n < least || n > math.MaxInt64/form.unit || n < math.MinInt64/form.unit {
-		c.fail(errorf("ERR invalid expire time in '%s' command", c.command.Name))
+		c.fail(Errorf("ERR invalid expire time in '%s' command", c.command.Name))
 	}
 	// The typed API takes the zero time for none, and the last millisecond for never.
 	return time.UnixMilli(min(max(millis, 0), math.MaxInt64-1))
@@ -63,7 +63,7 @@ func (c *Call) expireCondition() (all types.ExpireCondition) {
 		case c.option("lt", 0):
 			all |= types.LT
 		default:
-			c.fail(errorf("ERR Unsupported option %s", cString(c.next())))
+			c.fail(Errorf("ERR Unsupported option %s", CString(c.next())))
 		}
 	}
 	if all&types.NX != 0 && all != types.NX {

@@ -97,7 +97,7 @@ func linsert(c *Call) error {
 	if is(c.Args[2], "after") {
 		insert = types.Commands.LInsertAfter
 	} else if !is(c.Args[2], "before") {
-		return errSyntax
+		return ErrSyntax
 	}
 	length, err := insert(c.DB, c.Args[1], c.Args[3], c.Args[4])
 	if errors.Is(err, errs.ErrListPivot) {
@@ -125,7 +125,7 @@ func lpos(c *Call) error {
 		case c.option("maxlen", 1):
 			args.MaxLen = c.intOr(c.next(), 0, math.MaxInt64, "ERR MAXLEN can't be negative")
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if c.err != nil {
@@ -139,9 +139,5 @@ func lpos(c *Call) error {
 		return c.replyInt(i, nil)
 	}
 	indexes, err := c.DB.LPosCount(c.Args[1], c.Args[2], count, args)
-	c.Reply.Array(len(indexes))
-	for _, i := range indexes {
-		c.Reply.Int(i)
-	}
-	return err
+	return replyInts(c, indexes, err)
 }

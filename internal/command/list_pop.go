@@ -30,14 +30,6 @@ func listPop(
 	}
 }
 
-// either reads one of two words, and reports whether it is the second.
-func (c *Call) either(arg, first, second string) bool {
-	if !is(arg, first) && !is(arg, second) {
-		c.fail(errSyntax)
-	}
-	return is(arg, second)
-}
-
 func (c *Call) listEnd(arg string) types.ListEnd {
 	return types.ListEnd(c.either(arg, "left", "right"))
 }
@@ -56,7 +48,7 @@ type listTaking struct {
 func (c *Call) multiPop(at int, first, second string) (keys []string, isSecond bool, count int64) {
 	n := c.intOr(c.Args[at], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
 	if c.err != nil || n >= int64(len(c.Args)-at-1) {
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 		return nil, false, 0
 	}
 	c.from(at + 1 + int(n))

@@ -7,7 +7,7 @@ var pubsubCommands = []Command{
 	{Name: "publish", Arity: 3, Flags: PubSub | Fast, Run: func(c *Call) error {
 		return c.replyInt(c.DB.Publish(c.Args[1], c.Args[2]))
 	}},
-	{Name: "spublish", Arity: 3, Flags: PubSub | Fast, Keys: oneKey, FindKeys: noKeys, Run: func(c *Call) error {
+	{Name: "spublish", Arity: 3, Flags: PubSub | Fast, Keys: oneKey, FindKeys: NoKeys, Run: func(c *Call) error {
 		return c.replyInt(c.DB.SPublish(c.Args[1], c.Args[2]))
 	}},
 	{Name: "pubsub", Arity: -2, Subcommands: []Command{
@@ -16,14 +16,17 @@ var pubsubCommands = []Command{
 		{Name: "pubsub|numsub", Arity: -2, Flags: PubSub, Run: pubsubNumSub(types.Commands.PubSubNumSub)},
 		{Name: "pubsub|shardnumsub", Arity: -2, Flags: PubSub, Run: pubsubNumSub(types.Commands.PubSubShardNumSub)},
 		{Name: "pubsub|numpat", Arity: 2, Flags: PubSub, Run: func(c *Call) error { return c.replyInt(c.DB.PubSubNumPat()) }},
-		{Name: "pubsub|help", Arity: 2, Run: pubsubHelp},
+		{Name: "pubsub|help", Arity: 2, Run: Help(
+			"CHANNELS [<pattern>]: the channels that have a subscriber.",
+			"NUMPAT: how many patterns have a subscriber.",
+			"NUMSUB [<channel> ...]: how many subscribers each channel has, without those of patterns.",
+			"SHARDCHANNELS [<pattern>]: CHANNELS for shard channels.",
+			"SHARDNUMSUB [<channel> ...]: NUMSUB for shard channels.")},
 	}},
 }
 
-var pubsubMessages []message
-
-// noKeys is for a shard channel, which Redis lists as a key only so that a cluster can route it.
-func noKeys([]string) []string { return nil }
+// NoKeys is the FindKeys for a shard channel, which Redis lists as a key only so that a cluster can route it.
+func NoKeys([]string) []string { return nil }
 
 func pubsubChannels(list func(types.Commands, string) ([]string, error)) func(*Call) error {
 	return func(c *Call) error {
@@ -33,7 +36,7 @@ func pubsubChannels(list func(types.Commands, string) ([]string, error)) func(*C
 		case 3:
 			return c.replyStrings(list(c.DB, c.Args[2]))
 		}
-		return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try PUBSUB HELP.", c.Args[1])
+		return ErrSubcommand(c.Args)
 	}
 }
 
@@ -48,21 +51,4 @@ func pubsubNumSub(count func(types.Commands, ...string) (map[string]int64, error
 		}
 		return err
 	}
-}
-
-func pubsubHelp(c *Call) error {
-	lines := []string{
-		"PUBSUB <subcommand> [<arg> ...], where the subcommand is one of:",
-		"CHANNELS [<pattern>]: the channels that have a subscriber.",
-		"NUMPAT: how many patterns have a subscriber.",
-		"NUMSUB [<channel> ...]: how many subscribers each channel has, without those of patterns.",
-		"SHARDCHANNELS [<pattern>]: CHANNELS for shard channels.",
-		"SHARDNUMSUB [<channel> ...]: NUMSUB for shard channels.",
-		"HELP: this list.",
-	}
-	c.Reply.Array(len(lines))
-	for _, line := range lines {
-		c.Reply.Simple(line)
-	}
-	return nil
 }

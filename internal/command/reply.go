@@ -177,10 +177,21 @@ func (r *Reply) Verbatim(s string) {
 	r.line(s)
 }
 
-// Strings writes an array of strings.
-func (r *Reply) Strings(all []string) {
-	r.Array(len(all))
+// Bulks writes strings one after the other.
+func (r *Reply) Bulks(all ...string) {
 	for _, s := range all {
 		r.Bulk(s)
 	}
+}
+
+// Strings writes an array of strings.
+func (r *Reply) Strings(all []string) {
+	r.Array(len(all))
+	r.Bulks(all...)
+}
+
+// Members writes a set of strings.
+func (r *Reply) Members(all []string) {
+	r.Set(len(all))
+	r.Bulks(all...)
 }

@@ -51,13 +51,8 @@ var setCommands = []Command{
 	}},
 }
 
-var setMessages = []message{}
-
 func (c *Call) replySet(members []string, err error) error {
-	c.Reply.Set(len(members))
-	for _, member := range members {
-		c.Reply.Bulk(member)
-	}
+	c.Reply.Members(members)
 	return err
 }
 
@@ -99,7 +94,7 @@ func spop(c *Call) error {
 		}
 		return c.replySet(c.DB.SPopN(c.Args[1], count))
 	}
-	return errSyntax
+	return ErrSyntax
 }
 
 func srandmember(c *Call) error {
@@ -113,7 +108,7 @@ func srandmember(c *Call) error {
 		}
 		return c.replyStrings(c.DB.SRandMemberN(c.Args[1], count))
 	}
-	return errSyntax
+	return ErrSyntax
 }
 
 func sscan(c *Call) error {

@@ -66,7 +66,7 @@ func sortElements(c *Call) error {
 		case c.option("get", 1):
 			patterns = append(patterns, c.next())
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if c.Script && args.By == noSort {

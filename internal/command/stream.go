@@ -7,8 +7,6 @@ import (
 	"github.com/seawall/seawall/types"
 )
 
-var streamSubcommandKey = KeyRange{2, 2, 1}
-
 var streamCommands = []Command{
 	{Name: "xadd", Arity: -5, Flags: Write | DenyOOM | Fast, Keys: oneKey, Run: xadd},
 	{Name: "xtrim", Arity: -4, Flags: Write, Keys: oneKey, Run: xtrim},
@@ -24,18 +22,23 @@ var streamCommands = []Command{
 	{Name: "xclaim", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: xclaim},
 	{Name: "xautoclaim", Arity: -6, Flags: Write | Fast, Keys: oneKey, Run: xautoclaim},
 	{Name: "xgroup", Arity: -2, Subcommands: []Command{
-		{Name: "xgroup|create", Arity: -5, Flags: Write | DenyOOM, Keys: streamSubcommandKey, Run: xgroupCreate},
-		{Name: "xgroup|setid", Arity: -5, Flags: Write, Keys: streamSubcommandKey, Run: xgroupSetID},
-		{Name: "xgroup|destroy", Arity: 4, Flags: Write, Keys: streamSubcommandKey, Run: xgroupDestroy},
-		{Name: "xgroup|createconsumer", Arity: 5, Flags: Write | DenyOOM, Keys: streamSubcommandKey, Run: xgroupCreateConsumer},
-		{Name: "xgroup|delconsumer", Arity: 5, Flags: Write, Keys: streamSubcommandKey, Run: xgroupDelConsumer},
-		{Name: "xgroup|help", Arity: 2, Run: xgroupHelp},
+		{Name: "xgroup|create", Arity: -5, Flags: Write | DenyOOM, Keys: subcommandKey, Run: xgroupCreate},
+		{Name: "xgroup|setid", Arity: -5, Flags: Write, Keys: subcommandKey, Run: xgroupSetID},
+		{Name: "xgroup|destroy", Arity: 4, Flags: Write, Keys: subcommandKey, Run: xgroupDestroy},
+		{Name: "xgroup|createconsumer", Arity: 5, Flags: Write | DenyOOM, Keys: subcommandKey, Run: xgroupCreateConsumer},
+		{Name: "xgroup|delconsumer", Arity: 5, Flags: Write, Keys: subcommandKey, Run: xgroupDelConsumer},
+		{Name: "xgroup|help", Arity: 2, Run: Help(
+			"CREATE <key> <group> <id|$> [MKSTREAM] [ENTRIESREAD <count>]",
+			"SETID <key> <group> <id|$> [ENTRIESREAD <count>]",
+			"DESTROY <key> <group>",
+			"CREATECONSUMER <key> <group> <consumer>",
+			"DELCONSUMER <key> <group> <consumer>")},
 	}},
 	{Name: "xinfo", Arity: -2, Subcommands: []Command{
-		{Name: "xinfo|stream", Arity: -3, Flags: ReadOnly, Keys: streamSubcommandKey, Run: xinfoStream},
-		{Name: "xinfo|groups", Arity: 3, Flags: ReadOnly, Keys: streamSubcommandKey, Run: xinfoGroups},
-		{Name: "xinfo|consumers", Arity: 4, Flags: ReadOnly, Keys: streamSubcommandKey, Run: xinfoConsumers},
-		{Name: "xinfo|help", Arity: 2, Run: xinfoHelp},
+		{Name: "xinfo|stream", Arity: -3, Flags: ReadOnly, Keys: subcommandKey, Run: xinfoStream},
+		{Name: "xinfo|groups", Arity: 3, Flags: ReadOnly, Keys: subcommandKey, Run: xinfoGroups},
+		{Name: "xinfo|consumers", Arity: 4, Flags: ReadOnly, Keys: subcommandKey, Run: xinfoConsumers},
+		{Name: "xinfo|help", Arity: 2, Run: Help("STREAM <key> [FULL [COUNT <count>]]", "GROUPS <key>", "CONSUMERS <key> <group>")},
 	}},
 }
 
@@ -108,7 +111,7 @@ func xadd(c *Call) error {
 		if c.option("nomkstream", 0) {
 			args.NoMkStream = true
 		} else if !trim.option(c) {
-			if id = cString(c.next()); id != "*" {
+			if id = CString(c.next()); id != "*" {
 				args.ID, args.AutoSeq = c.streamNewID(id)
 			}
 			break
@@ -134,7 +137,7 @@ func xtrim(c *Call) error {
 	var trim streamTrim
 	for c.from(2); c.more(); {
 		if !trim.option(c) {
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	args := trim.finish(c, true)
@@ -175,7 +178,7 @@ func xsetid(c *Call) error {
 				c.fail(Error("ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id"))
 			}
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if c.err != nil {

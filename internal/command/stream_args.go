@@ -2,7 +2,6 @@ package command
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,21 +17,13 @@ func parseStreamNumber(s string) (uint64, bool) {
 	if n, err := num.ParseInt(s); err == nil {
 		return uint64(n), n >= 0
 	}
-	digits, negative := strings.CutPrefix(strings.TrimLeft(s, " \t\n\v\f\r"), "-")
-	if !negative {
-		digits = strings.TrimPrefix(digits, "+")
-	}
-	n, err := strconv.ParseUint(digits, 10, 64)
-	if negative {
-		n = -n
-	}
-	return n, err == nil
+	return parseUnsigned(strings.TrimLeft(s, " \t\n\v\f\r"))
 }
 
 // parseStreamID reads an ID whose sequence number, if it is left out, is seq.
 func parseStreamID(arg string, seq uint64) (types.XID, bool) {
 	const maxLen = 127
-	first, second, both := strings.Cut(cString(arg), "-")
+	first, second, both := strings.Cut(CString(arg), "-")
 	ms, ok := parseStreamNumber(first)
 	if ok && both {
 		seq, ok = parseStreamNumber(second)
@@ -68,7 +59,7 @@ func (c *Call) streamNewID(arg string) (id types.XID, autoSeq bool) {
 
 // streamPlace reads an ID, "-" or "+".
 func (c *Call) streamPlace(arg string, seq uint64) types.XID {
-	switch cString(arg) {
+	switch CString(arg) {
 	case "-":
 		return types.XID{}
 	case "+":

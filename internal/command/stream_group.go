@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/types"
@@ -16,13 +15,9 @@ const errXGroupNoKey Error = "ERR The XGROUP subcommand requires the key to exis
 func (c *Call) subcommandFault(err error, noKey Error) error {
 	key := c.Args[2]
 	if errors.Is(err, errs.ErrNoGroup) && c.findStream(key) == nil {
-		return errorf("NOGROUP No such consumer group '%s' for key name '%s'", cString(c.Args[3]), cString(key))
+		return Errorf("NOGROUP No such consumer group '%s' for key name '%s'", CString(c.Args[3]), CString(key))
 	}
 	return reword(err, errs.ErrNotFound, noKey)
-}
-
-func (c *Call) errStreamSubcommand() Error {
-	return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], strings.ToUpper(c.Args[0]))
 }
 
 // xgroupOptions reads what follows the ID in CREATE and SETID.
@@ -37,7 +32,7 @@ func xgroupOptions(c *Call, create bool) (start types.XGroupStart, mkStream bool
 				c.fail(Error("ERR value for ENTRIESREAD must be positive or -1"))
 			}
 		default:
-			c.fail(c.errStreamSubcommand())
+			c.fail(ErrSubcommand(c.Args))
 		}
 	}
 	return start, mkStream
@@ -51,9 +46,9 @@ func xgroupCreate(c *Call) error {
 		return c.err
 	}
 	if len(c.Args) > maxArgs {
-		c.fail(c.errStreamSubcommand())
+		c.fail(ErrSubcommand(c.Args))
 	}
-	if start.New = cString(c.Args[4]) == "$"; !start.New {
+	if start.New = CString(c.Args[4]) == "$"; !start.New {
 		start.After = c.streamID(c.Args[4])
 	}
 	var err error
@@ -78,9 +73,9 @@ func xgroupSetID(c *Call) error {
 		return c.err
 	}
 	if len(c.Args) > maxArgs {
-		c.fail(c.errStreamSubcommand())
+		c.fail(ErrSubcommand(c.Args))
 	}
-	if start.New = cString(c.Args[4]) == "$"; !start.New {
+	if start.New = CString(c.Args[4]) == "$"; !start.New {
 		start.After = c.streamPlace(c.Args[4], 0)
 	}
 	if c.err != nil {
@@ -99,22 +94,4 @@ func xgroupCreateConsumer(c *Call) error {
 
 func xgroupDelConsumer(c *Call) error {
 	return c.subcommandFault(c.replyInt(c.DB.XGroupDelConsumer(c.Args[2], c.Args[3], c.Args[4])), errXGroupNoKey)
-}
-
-func xgroupHelp(c *Call) error {
-	return c.replyHelp("XGROUP",
-		"CREATE <key> <group> <id|$> [MKSTREAM] [ENTRIESREAD <count>]",
-		"SETID <key> <group> <id|$> [ENTRIESREAD <count>]",
-		"DESTROY <key> <group>",
-		"CREATECONSUMER <key> <group> <consumer>",
-		"DELCONSUMER <key> <group> <consumer>")
-}
-
-func (c *Call) replyHelp(name string, forms ...string) error {
-	c.Reply.Array(1 + len(forms))
-	c.Reply.Simple(name + " <subcommand> is one of:")
-	for _, form := range forms {
-		c.Reply.Simple(form)
-	}
-	return nil
 }

@@ -16,11 +16,8 @@ func (r streamReport) field(name string) *Reply {
 }
 
 func (r streamReport) maybeInt(name string, n types.Maybe[int64]) {
-	if r.field(name); n.OK {
-		r.Reply.Int(n.Value)
-	} else {
-		r.Reply.Null()
-	}
+	r.field(name)
+	r.writeMaybeInt(n)
 }
 
 func (r streamReport) entry(name string, e types.Maybe[types.XEntry]) {
@@ -103,7 +100,7 @@ func xinfoStreamFull(c *Call) error {
 			count = defaultCount
 		}
 	case !full || c.more():
-		c.fail(c.errStreamSubcommand())
+		c.fail(ErrSubcommand(c.Args))
 	}
 	if c.err != nil {
 		return cmp.Or(c.findStream(key), c.err)
@@ -146,8 +143,4 @@ func xinfoConsumers(c *Call) error {
 		r.activity("inactive", consumer, consumer.Inactive.Value.Milliseconds())
 	}
 	return c.subcommandFault(err, errNoSuchKey)
-}
-
-func xinfoHelp(c *Call) error {
-	return c.replyHelp("XINFO", "STREAM <key> [FULL [COUNT <count>]]", "GROUPS <key>", "CONSUMERS <key> <group>")
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func errNoKeyOrGroup(key, group string) Error {
-	return errorf("NOGROUP No such key '%s' or consumer group '%s'", cString(key), cString(group))
+	return Errorf("NOGROUP No such key '%s' or consumer group '%s'", CString(key), CString(group))
 }
 
 // groupFault words the error of a command whose first arguments are a key and a group.
@@ -35,7 +35,7 @@ func xpending(c *Call) error {
 	case n == 3:
 		return xpendingSummary(c)
 	case n < 6 || n > 9:
-		return errSyntax
+		return ErrSyntax
 	}
 	var args types.XPendingArgs
 	if c.from(3); c.option("idle", 1) {
@@ -92,14 +92,9 @@ func xpendingSummary(c *Call) error {
 	return nil
 }
 
-// claimInt reads an integer, with the message of the claiming commands.
-func (c *Call) claimInt(arg string, text Error) int64 {
-	return c.intOr(arg, math.MinInt64, math.MaxInt64, text)
-}
-
 func xclaim(c *Call) error {
 	key, args := c.Args[1], types.XClaimArgs{Group: c.Args[2], Consumer: c.Args[3]}
-	args.MinIdle = streamIdle(c.claimInt(c.Args[4], "ERR Invalid min-idle-time argument for XCLAIM"))
+	args.MinIdle = streamIdle(c.anyIntOr(c.Args[4], "ERR Invalid min-idle-time argument for XCLAIM"))
 	var ids []types.XID
 	for c.from(5); c.more(); c.next() {
 		id, ok := parseStreamID(c.rest[0], 0)
@@ -115,16 +110,16 @@ func xclaim(c *Call) error {
 		case c.option("justid", 0):
 			args.JustID = true
 		case c.option("idle", 1):
-			args.Idle, args.Time = streamIdle(c.claimInt(c.next(), "ERR Invalid IDLE option argument for XCLAIM")), time.Time{}
+			args.Idle, args.Time = streamIdle(c.anyIntOr(c.next(), "ERR Invalid IDLE option argument for XCLAIM")), time.Time{}
 		case c.option("time", 1):
-			args.Idle, args.Time = 0, time.UnixMilli(c.claimInt(c.next(), "ERR Invalid TIME option argument for XCLAIM"))
+			args.Idle, args.Time = 0, time.UnixMilli(c.anyIntOr(c.next(), "ERR Invalid TIME option argument for XCLAIM"))
 		case c.option("retrycount", 1):
-			n := c.claimInt(c.next(), "ERR Invalid RETRYCOUNT option argument for XCLAIM")
+			n := c.anyIntOr(c.next(), "ERR Invalid RETRYCOUNT option argument for XCLAIM")
 			args.RetryCount = types.Maybe[int64]{Value: max(n, 0), OK: n >= 0}
 		case c.option("lastid", 1):
 			args.LastID = c.streamID(c.next())
 		default:
-			c.fail(errorf("ERR Unrecognized XCLAIM option '%s'", cString(c.next())))
+			c.fail(Errorf("ERR Unrecognized XCLAIM option '%s'", CString(c.next())))
 		}
 	}
 	if c.err != nil {
@@ -149,7 +144,7 @@ func (c *Call) writeClaimed(entries []types.XEntry, justID bool) {
 func xautoclaim(c *Call) error {
 	const maxCount = math.MaxInt64 / 16
 	args := types.XAutoClaimArgs{Group: c.Args[2], Consumer: c.Args[3]}
-	args.MinIdle = streamIdle(c.claimInt(c.Args[4], "ERR Invalid min-idle-time argument for XAUTOCLAIM"))
+	args.MinIdle = streamIdle(c.anyIntOr(c.Args[4], "ERR Invalid min-idle-time argument for XAUTOCLAIM"))
 	args.Start = c.streamStart(c.Args[5])
 	for c.from(6); c.more(); {
 		switch {
@@ -158,7 +153,7 @@ func xautoclaim(c *Call) error {
 		case c.option("justid", 0):
 			args.JustID = true
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if c.err != nil {

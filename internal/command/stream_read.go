@@ -40,7 +40,7 @@ type streamRead struct {
 func (r *streamRead) options(c *Call) {
 	onlyGrouped := func(option string) {
 		if !r.grouped {
-			c.fail(errorf("ERR The %s option is only supported by XREADGROUP. You called XREAD instead.", option))
+			c.fail(Errorf("ERR The %s option is only supported by XREADGROUP. You called XREAD instead.", option))
 		}
 	}
 	hasGroup := false
@@ -48,7 +48,7 @@ func (r *streamRead) options(c *Call) {
 		switch {
 		case c.option("block", 1):
 			if c.Script {
-				c.fail(errorf("ERR %s command is not allowed with BLOCK option from scripts", c.Args[0]))
+				c.fail(Errorf("ERR %s command is not allowed with BLOCK option from scripts", c.Args[0]))
 			}
 			r.timeout = types.Maybe[time.Duration]{Value: c.timeoutMillis(c.next()), OK: true}
 		case c.option("count", 1):
@@ -60,11 +60,11 @@ func (r *streamRead) options(c *Call) {
 			onlyGrouped("NOACK")
 			r.NoAck = true
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if len(c.rest)%2 != 0 {
-		c.fail(errorf("ERR Unbalanced '%s' list of streams: for each stream key an ID or '%s' must be specified.", c.command.Name, r.newSymbol()))
+		c.fail(Errorf("ERR Unbalanced '%s' list of streams: for each stream key an ID or '%s' must be specified.", c.command.Name, r.newSymbol()))
 	} else if r.grouped && !hasGroup {
 		c.fail(Error("ERR Missing GROUP option for XREADGROUP"))
 	}
@@ -83,7 +83,7 @@ func (r *streamRead) sources(c *Call) {
 	r.from = make([]types.XFrom, 0, n)
 	for i := 0; i < n && c.err == nil; i++ {
 		from := types.XFrom{Key: c.rest[i]}
-		switch id := c.rest[n+i]; cString(id) {
+		switch id := c.rest[n+i]; CString(id) {
 		case r.newSymbol():
 			from.New = true
 		case "$":

@@ -24,7 +24,7 @@ func lcs(c *Call) error {
 		case c.option("minmatchlen", 1):
 			minMatchLen = c.int(c.next())
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if length && indexes {

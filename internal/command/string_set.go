@@ -28,7 +28,7 @@ func (o *lifetimeOption) read(c *Call, flag string) {
 		next.flag = c.option(flag, 0)
 	}
 	if o.time = ""; next == (lifetimeOption{}) || *o != (lifetimeOption{}) && *o != next {
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 	if *o = next; !o.flag {
 		o.time = c.next()

@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -30,26 +29,19 @@ const (
 // from the end. The zero value is no keys.
 type KeyRange struct{ First, Last, Step int }
 
-func (r KeyRange) last(args []string) int {
+// End returns the position after the last key among args, which have the command's arity.
+func (r KeyRange) End(args []string) int {
 	if r.Last < 0 {
-		return r.Last + len(args)
+		return r.Last + len(args) + 1
 	}
-	return r.Last
-}
-
-// In yields the keys among args, which have the command's arity.
-func (r KeyRange) In(args []string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := r.First; i > 0 && i <= r.last(args) && yield(args[i]); {
-			i += r.Step
-		}
-	}
+	return r.Last + min(r.First, 1)
 }
 
 var (
-	oneKey  = KeyRange{1, 1, 1}
-	twoKeys = KeyRange{1, 2, 1}
-	allKeys = KeyRange{1, -1, 1}
+	oneKey        = KeyRange{1, 1, 1}
+	twoKeys       = KeyRange{1, 2, 1}
+	allKeys       = KeyRange{1, -1, 1}
+	subcommandKey = KeyRange{2, 2, 1}
 )
 
 // Command is an entry of the table.
@@ -65,6 +57,7 @@ type Command struct {
 
 	messages []message // of its family
 	index    int
+	tail     uint64 // of Name
 }
 
 // Index returns a number below [Table.Len] that no other command or subcommand of the table has.
@@ -75,10 +68,15 @@ func (c *Command) KeysOf(args []string) []string {
 	if c.FindKeys != nil {
 		return c.FindKeys(args)
 	}
-	if c.Keys.Step == 1 {
-		return slices.Clip(args[c.Keys.First : c.Keys.last(args)+1])
+	span := slices.Clip(args[c.Keys.First:c.Keys.End(args)])
+	if c.Keys.Step <= 1 {
+		return span
 	}
-	return slices.Collect(c.Keys.In(args))
+	keys := make([]string, 0, len(span))
+	for i := 0; i < len(span); i += c.Keys.Step {
+		keys = append(keys, span[i])
+	}
+	return keys
 }
 
 // Table finds commands by name. It never changes, and is safe for concurrent use.
@@ -112,7 +110,7 @@ var dataTable = sync.OnceValue(func() *Table {
 	t.add(dumpCommands, dumpMessages)
 	t.add(connectionCommands, nil)
 	t.add(hashCommands, hashMessages)
-	t.add(setCommands, setMessages)
+	t.add(setCommands, nil)
 	t.add(listCommands, listMessages)
 	t.add(sortCommands, sortMessages)
 	t.add(zsetCommands, zsetMessages)
@@ -120,7 +118,7 @@ var dataTable = sync.OnceValue(func() *Table {
 	t.add(hllCommands, hllMessages)
 	t.add(bitmapCommands, bitmapMessages)
 	t.add(streamCommands, streamMessages)
-	t.add(pubsubCommands, pubsubMessages)
+	t.add(pubsubCommands, nil)
 	return t
 })
 
@@ -141,18 +139,29 @@ func (t *Table) add(commands []Command, messages []message) {
 		for j := range c.Subcommands {
 			number(&c.Subcommands[j])
 		}
+		c.tail = tailOf(c.Name)
 		t.commands, *t.slot(c.Name) = append(t.commands, c), c
 	}
 }
 
+// tailOf returns the last eight bytes of a name in lower case, which for most commands is all of it.
+func tailOf(name string) (tail uint64) {
+	for i := range len(name) {
+		b := uint64(name[i])
+		if b-'A' <= 'Z'-'A' {
+			b |= 0x20
+		}
+		tail = tail<<8 | b
+	}
+	return tail
+}
+
 // slot returns where the command of that name is, or would go.
 func (t *Table) slot(name string) **Command {
-	var hash uint32
-	for i := range len(name) {
-		hash = 31*hash + uint32(name[i]|0x20)
-	}
-	for ; ; hash++ {
-		if slot := &t.slots[hash%uint32(len(t.slots))]; *slot == nil || is(name, (*slot).Name) {
+	tail := tailOf(name)
+	for i := tail * 0x9e3779b97f4a7c15 >> 54; ; i++ {
+		slot := &t.slots[i%uint64(len(t.slots))]
+		if c := *slot; c == nil || c.tail == tail && len(c.Name) == len(name) && (len(name) <= 8 || is(name, c.Name)) {
 			return slot
 		}
 	}
@@ -192,7 +201,7 @@ func (t *Table) Find(args []string) (*Command, error) {
 		if c = t.Lookup(args[0]); c == nil {
 			return nil, errUnknownCommand(args)
 		}
-		return nil, errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(c.Name))
+		return nil, Errorf("ERR unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuoted), strings.ToUpper(c.Name))
 	}
 	if len(args) < -c.Arity || c.Arity > 0 && len(args) != c.Arity {
 		return nil, errArity(c.Name)
@@ -233,8 +242,8 @@ func errUnknownCommand(args []string) error {
 		}
 		shown = fmt.Appendf(shown, "'%s' ", quoted(arg, maxQuoted-len(shown)))
 	}
-	return errorf("ERR unknown command '%s', with args beginning with: %s", quoted(args[0], maxQuoted), shown)
+	return Errorf("ERR unknown command '%s', with args beginning with: %s", quoted(args[0], maxQuoted), shown)
 }
 
 // quoted returns what Redis shows of an argument in a message that has room for limit bytes.
-func quoted(arg string, limit int) string { return cString(arg[:min(len(arg), limit)]) }
+func quoted(arg string, limit int) string { return CString(arg[:min(len(arg), limit)]) }

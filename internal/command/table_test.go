@@ -160,3 +160,11 @@ func BenchmarkDo(b *testing.B) {
 		})
 	}
 }
+
+func TestOnlyLettersMatchInEitherCase(t *testing.T) {
+	table := command.NewTable()
+	assert.Equal(t, "georadiusbymember_ro", table.Lookup("GeoRadiusByMember_RO").Name)
+	for _, name := range []string{"", "\x00get", "sort\x7fro", "xeoradiusbymember_ro", "ember_ro"} {
+		assert.Nil(t, table.Lookup(name), "%q", name)
+	}
+}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"math"
 	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
@@ -57,7 +56,7 @@ func zadd(incrementing bool) func(*Call) error {
 		args, incr := zaddOptions(c)
 		switch incr = incr || incrementing; {
 		case len(c.rest) == 0 || len(c.rest)%2 != 0:
-			return errSyntax
+			return ErrSyntax
 		case args.NX && args.XX:
 			return Error("ERR XX and NX options at the same time are not compatible")
 		case args.GT && args.LT, args.NX && (args.GT || args.LT):
@@ -145,19 +144,14 @@ func zrank(rankOf func(types.Commands, string, string) (int64, float64, error)) 
 }
 
 func zrandmember(c *Call) error {
-	key := c.next()
-	if !c.more() {
-		return c.replyBulk(c.DB.ZRandMember(key))
+	if len(c.Args) == 2 {
+		return c.replyBulk(c.DB.ZRandMember(c.Args[1]))
 	}
-	count := c.negatable(c.next())
-	withScores := c.option("withscores", 0)
-	if err := c.end(); err != nil {
-		return err
+	count, withScores := c.randomCount("withscores")
+	if c.err != nil {
+		return c.err
 	}
-	if withScores && max(count, -count) > math.MaxInt64/2 {
-		return Error("ERR value is out of range")
-	}
-	picks, err := c.DB.ZRandMemberWithScores(key, count)
+	picks, err := c.DB.ZRandMemberWithScores(c.Args[1], count)
 	c.writeZs(picks, withScores)
 	return err
 }

@@ -21,9 +21,9 @@ func (o zoptions) read(c *Call, at int) (in zinputs, err error) {
 	c.from(at)
 	n := c.int(c.next())
 	if n < 1 {
-		c.fail(errorf("ERR at least 1 input key is needed for '%s' command", c.command.Name))
+		c.fail(Errorf("ERR at least 1 input key is needed for '%s' command", c.command.Name))
 	} else if n > int64(len(c.rest)) {
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 	if c.err != nil {
 		return in, c.err
@@ -43,7 +43,7 @@ func (o zoptions) read(c *Call, at int) (in zinputs, err error) {
 		case o.limit && c.option("limit", 1):
 			in.limit = c.intOr(c.next(), 0, math.MaxInt64, "ERR LIMIT can't be negative")
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if c.err != nil {
@@ -59,7 +59,7 @@ func zaggregate(c *Call) types.ZAggregate {
 	case c.option("max", 0):
 		return types.AggregateMax
 	case !c.option("sum", 0):
-		c.fail(errSyntax)
+		c.fail(ErrSyntax)
 	}
 	return types.AggregateSum
 }

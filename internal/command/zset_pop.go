@@ -13,7 +13,7 @@ func zpop(pop func(types.Commands, string, int64) ([]types.Z, error)) func(*Call
 		if len(c.Args) == 3 {
 			count = c.count(c.Args[2])
 		} else if len(c.Args) > 3 {
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 		if c.err != nil {
 			return c.err

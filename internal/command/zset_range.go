@@ -37,7 +37,7 @@ func (f zrangeForm) run(c *Call) error {
 		case f.open && byRank && c.option("bylex", 0):
 			f.byLex = true
 		default:
-			c.fail(errSyntax)
+			c.fail(ErrSyntax)
 		}
 	}
 	if withScores && f.byLex {
@@ -106,7 +106,7 @@ func (c *Call) scoreBounds(low, high string) (_, _ types.ZBound[float64]) {
 // zparseBound is more lenient than a score's reader, as Redis is: it takes leading spaces, nothing for 0, and numbers
 // that round to infinity or to zero.
 func zparseBound(arg string) (float64, bool) {
-	if arg = cString(arg); arg == "" {
+	if arg = CString(arg); arg == "" {
 		return 0, true
 	}
 	arg = strings.TrimLeft(arg, " \t\n\v\f\r")
@@ -124,12 +124,12 @@ func (c *Call) lexBounds(low, high string) (from, to types.ZBound[string]) {
 			return types.Including(arg[1:])
 		case strings.HasPrefix(arg, "("):
 			return types.Excluding(arg[1:])
-		case cString(arg) != "-" && cString(arg) != "+":
+		case CString(arg) != "-" && CString(arg) != "+":
 			c.fail(Error("ERR min or max not valid string range item"))
 		}
 		return open
 	}
-	if from, to = bound(low), bound(high); cString(low) == "+" || cString(high) == "-" {
+	if from, to = bound(low), bound(high); CString(low) == "+" || CString(high) == "-" {
 		to = types.Excluding("") // no member is below it
 	}
 	return from, to

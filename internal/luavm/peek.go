@@ -8,7 +8,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// This file reads, and never writes, what gopher-lua does not export.
+// This file reads, and never writes, what gopher-lua does not export. The offsets are the compiler's own, and the
+// fields' types are asserted by a test.
 
 // frame is an active call. The zero frame lies beyond the outermost.
 type frame struct {

@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/luavm"
 )
 
@@ -126,7 +127,7 @@ func errorReply(l *lua.LState) int {
 	if !ok || l.GetTop() != 1 {
 		return give(l, errorTable(l, errReplyArguments))
 	}
-	text := strings.TrimPrefix(cString(string(arg)), "-")
+	text := strings.TrimPrefix(command.CString(string(arg)), "-")
 	code, message, coded := strings.Cut(text, " ")
 	if !coded {
 		code, message = "ERR", text

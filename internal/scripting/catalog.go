@@ -40,7 +40,7 @@ func (c *catalog) add(lib *library) error {
 	for _, f := range lib.functions {
 		key := strings.ToLower(f.name)
 		if c.functions[key] != nil {
-			return errorf("ERR Function %s already exists", f.name)
+			return command.Errorf("ERR Function %s already exists", f.name)
 		}
 		c.functions[key] = f
 	}

@@ -90,7 +90,7 @@ func (e *encoder) special(t *lua.LTable, depth int) bool {
 	if text, ok := t.RawGetString("err").(lua.LString); ok {
 		e.Error(replyText(text))
 	} else if text, ok := t.RawGetString("ok").(lua.LString); ok {
-		e.Simple(cString(string(text)))
+		e.Simple(command.CString(string(text)))
 	} else if f, ok := t.RawGetString("double").(lua.LNumber); ok {
 		e.Double(float64(f))
 	} else if digits, ok := t.RawGetString("big_number").(lua.LString); ok {
@@ -108,7 +108,9 @@ func (e *encoder) special(t *lua.LTable, depth int) bool {
 }
 
 // replyText returns the error that a script returns as {err = text}.
-func replyText(text lua.LString) string { return strings.TrimRight(cString(string(text)), "\r\n") }
+func replyText(text lua.LString) string {
+	return strings.TrimRight(command.CString(string(text)), "\r\n")
+}
 
 func (e *encoder) bigNumber(digits string) {
 	if !e.RESP3 {
@@ -135,7 +137,7 @@ func (e *encoder) verbatim(format, text string) {
 	}
 	if e.Verbatim(text); e.RESP3 {
 		const blank = "   "
-		copy(e.Buf[len(e.Buf)-len(text)-len("txt:\r\n"):], (cString(format) + blank)[:len(blank)])
+		copy(e.Buf[len(e.Buf)-len(text)-len("txt:\r\n"):], (command.CString(format) + blank)[:len(blank)])
 	}
 }
 

@@ -23,7 +23,7 @@ type Options struct {
 }
 
 // An Observer is told of each command that a script has called, while the script holds its keys and at least one
-// shard of database 0. Several scripts may tell it at once.
+// shard of database 0. Several scripts may tell it at once. The slice of arguments is reused.
 type Observer = func(c *command.Command, args []string, elapsed time.Duration, err error)
 
 // Engine is the scripts and functions of a server. It is safe for concurrent use once Use and Observe were called.
@@ -86,7 +86,11 @@ func (e *Engine) Commands() []command.Command {
 			{Name: "script|exists", Arity: -3, Flags: alone, Run: e.scriptExists},
 			{Name: "script|flush", Arity: -2, Flags: alone, Run: e.scriptFlush},
 			{Name: "script|kill", Arity: 2, Flags: urgent, Run: e.status.killer(evalKind)},
-			{Name: "script|help", Arity: 2, Run: help(scriptHelp)},
+			{Name: "script|help", Arity: 2, Run: command.Help(
+				"LOAD <script>: cache a script and return its SHA-1, without running it.",
+				"EXISTS <sha1> ...: tell which of these scripts are cached.",
+				"FLUSH [ASYNC|SYNC]: forget every cached script.",
+				"KILL: stop the running script and undo its writes.")},
 		}},
 		{Name: "function", Arity: -2, Subcommands: []command.Command{
 			{Name: "function|load", Arity: -3, Flags: whole | command.Write | command.DenyOOM, Run: e.functionLoad},
@@ -97,7 +101,14 @@ func (e *Engine) Commands() []command.Command {
 			{Name: "function|restore", Arity: -3, Flags: whole | command.Write | command.DenyOOM, Run: e.functionRestore},
 			{Name: "function|kill", Arity: 2, Flags: urgent, Run: e.status.killer(functionKind)},
 			{Name: "function|stats", Arity: 2, Flags: whole | urgent, Run: e.functionStats},
-			{Name: "function|help", Arity: 2, Run: help(functionHelp)},
+			{Name: "function|help", Arity: 2, Run: command.Help(
+				`LOAD [REPLACE] <code>: add a library, whose first line is "#!lua name=<name>".`,
+				"DELETE <name>, FLUSH [ASYNC|SYNC]: remove a library, or all.",
+				"LIST [LIBRARYNAME <pattern>] [WITHCODE]: describe the libraries and their functions.",
+				"STATS: describe the running function, and count the libraries.",
+				"KILL: stop the running function and undo its writes.",
+				"DUMP: return every library as one payload.",
+				"RESTORE <payload> [FLUSH|APPEND|REPLACE]: add a payload's libraries. APPEND, the default, fails if one exists.")},
 		}},
 	}
 }

@@ -123,8 +123,11 @@ func TestTheObserverHearsOfEachCommand(t *testing.T) {
 	c.Observe(func(cmd *command.Command, args []string, _ time.Duration, err error) {
 		heard = append(heard, fmt.Sprint(cmd.Name, args[1:], err != nil))
 	})
-	c.do(eval("redis.call('SET', 'k', 'v') redis.pcall('INCR', 'k')")...)
-	assert.Equal(t, []string{"set[k v] false", "incr[k] true"}, heard)
+	for range 2 { // the second run is confined, and tells at its end
+		heard = nil
+		c.do(eval("redis.call('SET', 'k', 'v') redis.pcall('INCR', 'k')", "1", "k")...)
+		assert.Equal(t, []string{"set[k v] false", "incr[k] true"}, heard)
+	}
 }
 
 func TestLibrariesBelongToTheCacheAndItsDirectory(t *testing.T) {

@@ -2,8 +2,6 @@ package scripting
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -26,8 +24,6 @@ func (e *Error) Unwrap() []error {
 	return []error{command.Error(e.Text), e.Cause}
 }
 
-func errorf(format string, args ...any) error { return command.Error(fmt.Sprintf(format, args...)) }
-
 // errorTable returns the Lua form of an error reply.
 func errorTable(l *lua.LState, text string) *lua.LTable {
 	return wrapped(l, "err", lua.LString(text))
@@ -46,17 +42,11 @@ func raise(l *lua.LState, text string) int {
 	return 0
 }
 
-// cString returns s up to its first zero byte, where Redis ends an error or a status.
-func cString(s string) string {
-	s, _, _ = strings.Cut(s, "\x00")
-	return s
-}
-
 // textOf returns the reply for a value that a script has raised.
 func textOf(raised lua.LValue) string {
 	t, ok := raised.(*lua.LTable)
 	if !ok {
-		return "ERR " + cString(cmp.Or(stringOf(raised), raised.String()))
+		return "ERR " + command.CString(cmp.Or(stringOf(raised), raised.String()))
 	}
-	return cmp.Or(cString(stringOf(t.RawGetString("err"))), "ERR unknown error")
+	return cmp.Or(command.CString(stringOf(t.RawGetString("err"))), "ERR unknown error")
 }

@@ -44,9 +44,8 @@ func digest(s string) string {
 }
 
 const (
-	errNoScript     command.Error = "NOSCRIPT No matching script. Please use EVAL."
-	errWriterAsRO   command.Error = "ERR Can not execute a script with write flag using *_ro command."
-	errNotAnInteger command.Error = "ERR value is not an integer or out of range"
+	errNoScript   command.Error = "NOSCRIPT No matching script. Please use EVAL."
+	errWriterAsRO command.Error = "ERR Can not execute a script with write flag using *_ro command."
 )
 
 // splitArgs returns the keys and the other arguments of EVAL or FCALL.
@@ -64,12 +63,12 @@ func splitArgs(args []string, notANumber error) (keys, rest []string, err error)
 }
 
 func findKeys(args []string) []string {
-	keys, _, _ := splitArgs(args, errNotAnInteger)
+	keys, _, _ := splitArgs(args, command.ErrNotInteger)
 	return keys
 }
 
 func (e *Engine) eval(c *command.Call, readOnly bool) error {
-	keys, args, err := splitArgs(c.Args, errNotAnInteger)
+	keys, args, err := splitArgs(c.Args, command.ErrNotInteger)
 	if err != nil {
 		return err
 	}
@@ -84,7 +83,7 @@ func (e *Engine) evalSHA(c *command.Call, readOnly bool) error {
 	if len(c.Args[1]) != 2*sha1.Size {
 		return errNoScript
 	}
-	keys, args, err := splitArgs(c.Args, errNotAnInteger)
+	keys, args, err := splitArgs(c.Args, command.ErrNotInteger)
 	if err != nil {
 		return err
 	}

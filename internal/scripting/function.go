@@ -45,7 +45,7 @@ func (e *Engine) install(db keyspace.Handle, into *catalog, sources []string, re
 		if err != nil {
 			return nil, err
 		} else if into.remove(name) && !replace {
-			return nil, errorf(errExists, name)
+			return nil, command.Errorf(errExists, name)
 		}
 		if libraries[i], err = e.loader().load(db, source, loadTimeout); err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func (e *Engine) install(db keyspace.Handle, into *catalog, sources []string, re
 	}
 	for _, last = range libraries {
 		if into.libraries[last.name] != nil {
-			return nil, errorf(errExists, last.name)
+			return nil, command.Errorf(errExists, last.name)
 		} else if err := into.add(last); err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (e *Engine) functionLoad(c *command.Call) error {
 	options, source := c.Args[2:len(c.Args)-1], c.Args[len(c.Args)-1:]
 	for _, option := range options {
 		if !strings.EqualFold(option, "replace") {
-			return errorf("ERR Unknown option given: %s", option)
+			return command.Errorf("ERR Unknown option given: %s", option)
 		}
 	}
 	return e.change(c, false, func(db keyspace.Handle, next *catalog) error {
@@ -87,13 +87,9 @@ func (e *Engine) functionDelete(c *command.Call) error {
 	})
 }
 
-func errTooManyArguments(c *command.Call) error {
-	return errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try FUNCTION HELP.", c.Args[1])
-}
-
 func (e *Engine) functionFlush(c *command.Call) error {
 	if len(c.Args) > 3 {
-		return errTooManyArguments(c)
+		return command.ErrSubcommand(c.Args)
 	} else if !validFlush(c.Args[2:]) {
 		return command.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
@@ -114,7 +110,7 @@ func (e *Engine) functionDump(c *command.Call) error {
 func (e *Engine) functionRestore(c *command.Call) error {
 	policy := "append"
 	if len(c.Args) > 4 {
-		return errTooManyArguments(c)
+		return command.ErrSubcommand(c.Args)
 	} else if len(c.Args) == 4 {
 		policy = strings.ToLower(c.Args[3])
 	}
@@ -144,7 +140,7 @@ func (e *Engine) functionList(c *command.Call) error {
 		case !withCode && strings.EqualFold(rest[0], "withcode"):
 			withCode = true
 		case pattern.OK || !strings.EqualFold(rest[0], "libraryname"):
-			return errorf("ERR Unknown argument %s", rest[0])
+			return command.Errorf("ERR Unknown argument %s", rest[0])
 		case len(rest) == 1:
 			return command.Error("ERR library name argument was not given")
 		default:
@@ -163,24 +159,18 @@ func (e *Engine) functionList(c *command.Call) error {
 	})
 }
 
-func bulks(r *command.Reply, all ...string) {
-	for _, s := range all {
-		r.Bulk(s)
-	}
-}
-
 func (lib *library) describe(r *command.Reply, withCode bool) {
 	if withCode {
 		r.Map(4)
-		defer bulks(r, "library_code", lib.source)
+		defer r.Bulks("library_code", lib.source)
 	} else {
 		r.Map(3)
 	}
-	bulks(r, "library_name", lib.name, "engine", "LUA", "functions")
+	r.Bulks("library_name", lib.name, "engine", "LUA", "functions")
 	r.Array(len(lib.functions))
 	for _, f := range lib.functions {
 		r.Map(3)
-		if bulks(r, "name", f.name, "description"); f.description.OK {
+		if r.Bulks("name", f.name, "description"); f.description.OK {
 			r.Bulk(f.description.Value)
 		} else {
 			r.Null()
@@ -207,7 +197,7 @@ func (e *Engine) functionStats(c *command.Call) error {
 		return e.read(c, func(libraries *catalog) { libraries.count(r) })
 	}
 	r.Map(3)
-	bulks(r, "name", running.name, "command")
+	r.Bulks("name", running.name, "command")
 	r.Strings(running.command)
 	r.Bulk("duration_ms")
 	r.Int(running.elapsed().Milliseconds())

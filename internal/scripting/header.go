@@ -59,18 +59,18 @@ func scriptHeader(source string) (f flags, body string, err error) {
 	if !ok {
 		return 0, "", command.Error("ERR Invalid script shebang")
 	} else if words[0] != "#!lua" {
-		return 0, "", errorf("ERR Unexpected engine in script shebang: %s", words[0])
+		return 0, "", command.Errorf("ERR Unexpected engine in script shebang: %s", words[0])
 	}
 	for _, word := range words[1:] {
 		list, ok := strings.CutPrefix(word, "flags=")
 		if !ok {
-			return 0, "", errorf("ERR Unknown lua shebang option: %s", word)
+			return 0, "", command.Errorf("ERR Unknown lua shebang option: %s", word)
 		} else if list == "" {
 			continue
 		}
 		for name := range strings.SplitSeq(list, ",") {
 			if flagNamed(name) == 0 {
-				return 0, "", errorf("ERR Unexpected flag in script shebang: %s", name)
+				return 0, "", command.Errorf("ERR Unexpected flag in script shebang: %s", name)
 			}
 			f |= flagNamed(name)
 		}
@@ -91,7 +91,7 @@ func libraryHeader(source string) (name, body string, err error) {
 	for _, word := range words[1:] {
 		key, value, found := strings.Cut(word, "=")
 		if !found || !strings.EqualFold(key, "name") {
-			return "", "", errorf("ERR Invalid metadata value given: %s", word)
+			return "", "", command.Errorf("ERR Invalid metadata value given: %s", word)
 		} else if named {
 			return "", "", command.Error("ERR Invalid metadata value, name argument was given multiple times")
 		}
@@ -103,7 +103,7 @@ func libraryHeader(source string) (name, body string, err error) {
 	case !validName(name):
 		return "", "", command.Error(errName)
 	case !strings.EqualFold(engine, "lua"):
-		return "", "", errorf("ERR Engine '%s' not found", engine)
+		return "", "", command.Errorf("ERR Engine '%s' not found", engine)
 	}
 	return name, body, nil
 }

@@ -60,7 +60,7 @@ func (m *librarian) load(db keyspace.Handle, source string, limit time.Duration)
 	}
 	proto, err := luavm.Compile("user_function", body)
 	if err != nil {
-		return nil, errorf("ERR Error compiling function: %v", err)
+		return nil, command.Errorf("ERR Error compiling function: %v", err)
 	}
 	chunk, lib, usual := m.vm.L.NewFunctionFromProto(proto), &library{name: name, source: source}, m.globals.Metatable
 	chunk.Env, m.globals.Metatable = m.globals, m.api.Metatable
@@ -74,7 +74,7 @@ func (m *librarian) load(db keyspace.Handle, source string, limit time.Duration)
 	case m.watchdog.stopped != nil:
 		return nil, command.Error("ERR Error registering functions: ERR FUNCTION LOAD timeout")
 	case raised != nil:
-		return nil, errorf("ERR Error registering functions: %s", textOf(raised.Value))
+		return nil, command.Errorf("ERR Error registering functions: %s", textOf(raised.Value))
 	case len(lib.functions) == 0:
 		return nil, command.Error("ERR No functions registered")
 	}

@@ -158,3 +158,24 @@ func TestAKillThatWasAcceptedStopsTheScript(t *testing.T) {
 		assert.NoError(t, c.Busy(), name)
 	}
 }
+
+func TestChangesToAnOKReplyLastForOneRun(t *testing.T) {
+	c := open(t, scripting.Options{})
+	const source = "local a, b = redis.call('set', 'k', 1), redis.call('set', 'k', 2) local seen = cjson.encode{a, b, a == b, a.x or 0} "
+	for _, change := range []string{"", "a.ok = 'no'", "b.ok = nil", "b.x = 1", "b[1] = 1", "setmetatable(b, {__index = {x = 1}})"} {
+		for range 2 {
+			assert.Equal(t, `[{"ok":"OK"},{"ok":"OK"},false,0]`, c.do(eval(source+change+" return seen")...).Text, change)
+		}
+	}
+}
+
+func TestAFunctionCanKeepItsArgumentsAndReplies(t *testing.T) {
+	c := open(t, scripting.Options{})
+	c.do(load("local first redis.register_function('f', function(keys, args) " +
+		"first = first or {keys, args, redis.call('mget', 'k'), redis.call('set', 'k', 1)} redis.call('set', 'k', 2).ok = 'no' return first end)")...)
+	c.do("SET", "k", "old")
+	args := words("FCALL f 1 k a")
+	c.do(args...)
+	args[3], args[4] = "other", "b"
+	assert.Equal(t, words("k a old OK"), c.do(args...).Strings())
+}

@@ -25,7 +25,7 @@ type slowRun struct {
 func (r *slowRun) elapsed() time.Duration { return time.Duration(nanotime() - r.started) }
 
 func (r *slowRun) errBusy() error {
-	return errorf("BUSY Redis is busy running a script. You can only call %s KILL or SHUTDOWN NOSAVE.", r.kind)
+	return command.Errorf("BUSY Redis is busy running a script. You can only call %s KILL or SHUTDOWN NOSAVE.", r.kind)
 }
 
 // status is what others can learn of a running script without waiting for it. Of several slow ones it shows one at a
