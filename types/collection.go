@@ -33,7 +33,7 @@ func (c Commands) cells(keys []string, kind cell.Kind) (cells []cell.Cell, err e
 
 // atomicallyInto is atomically for a command that makes dst out of keys.
 func (c Commands) atomicallyInto(dst string, keys []string, fn func(Commands) error) error {
-	all := append(make([]string, 0, 8), dst) // on the stack if they are few
+	all := append(make([]string, 0, fewKeys), dst)
 	return c.atomically(append(all, keys...), fn)
 }
 

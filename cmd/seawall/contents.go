@@ -22,7 +22,7 @@ type contents spaces.Spaces
 
 // databases returns the numbered databases that may have keys.
 func (c contents) databases() (all []keyspace.Handle, err error) {
-	for _, db := range c.Keys.Opened() {
+	for db := range c.Keys.Opened {
 		h, err := c.Keys.Select(db)
 		if err != nil {
 			return nil, err

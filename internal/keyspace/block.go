@@ -90,8 +90,8 @@ func (h Handle) NobodyWaits(ctx context.Context, key string) bool {
 // arrive makes the first try, and returns a waiter unless that ended the call.
 func (ks *Keyspace) arrive(ctx context.Context, wait Wait) (_ *waiter, err error) {
 	tx := ks.newTx()
-	ks.addKeys(&tx.held, wait.Keys)
-	ks.addKeys(&tx.held, wait.Other)
+	tx.add(wait.Keys)
+	tx.add(wait.Other)
 	defer tx.end(&err)
 	if err := tx.begin(); err != nil {
 		return nil, err

@@ -64,15 +64,13 @@ func (h Handle) Seed(seed uint64) { h.ks.family.dice.Store(dict.NewDice(seed)) }
 // Dice returns what random commands must choose with, or nil if there is no seed.
 func (h Handle) Dice() *dict.Dice { return h.ks.family.dice.Load() }
 
-// Opened returns the numbers of the databases that may have keys.
-func (h Handle) Opened() []int {
-	dbs := make([]int, 0, Databases)
+// Opened yields the numbers of the databases that may have keys.
+func (h Handle) Opened(yield func(db int) bool) {
 	for db := range h.ks.family.dbs {
-		if h.ks.family.dbs[db].Load() != nil {
-			dbs = append(dbs, db)
+		if h.ks.family.dbs[db].Load() != nil && !yield(db) {
+			return
 		}
 	}
-	return dbs
 }
 
 // Select returns the handle of another database. A transaction must be one of database 0 that has every key.
@@ -144,36 +142,20 @@ func (ks *Keyspace) open(db int) (*Keyspace, error) {
 
 // invite makes the transaction hold in another keyspace the shards that it holds in its own.
 func (tx *Tx) invite(ks *Keyspace) error {
-	if ks == tx.ks || slices.Contains(tx.guests, ks) {
-		return nil
-	}
-	before := len(tx.shards)
-	for i := range ks.space.Shards() {
-		if !tx.held.has(i) {
-			continue
-		}
-		sh := ks.space.Shard(uint64(i))
-		if err := sh.HoldAsFirst(); err != nil {
-			tx.unhold(before)
-			return err
-		}
-		tx.shards = append(tx.shards, sh)
-	}
-	tx.guests = append(tx.guests, ks)
-	return nil
-}
-
-// selectAll calls fn with the handles of these databases, as one transaction.
-func (h Handle) selectAll(dbs []int, fn func([]Handle) error) error {
-	return h.Everywhere(func(first Handle) (err error) {
-		all := make([]Handle, len(dbs))
-		for i, db := range dbs {
-			if all[i], err = first.Select(db); err != nil {
-				return err
+	if ks != tx.ks && !slices.Contains(tx.guests, ks) {
+		for i := range ks.space.Shards() {
+			if tx.held.has(i) {
+				sh := ks.space.Shard(uint64(i))
+				sh.HoldAsFirst()
+				tx.shards = append(tx.shards, sh)
 			}
 		}
-		return fn(all)
-	})
+		tx.guests = append(tx.guests, ks)
+	}
+	if ks.space.Closed() {
+		return errs.ErrClosed
+	}
+	return nil
 }
 
 // heard reports whether anybody listens to the database's events.

@@ -15,7 +15,17 @@ func (h Handle) Flush() error {
 
 // FlushAll is Flush for every database.
 func (h Handle) FlushAll() error {
-	return h.selectAll(h.Opened(), func(all []Handle) error { return flush(h.tx != nil, all...) })
+	return h.Everywhere(func(first Handle) error {
+		all := make([]Handle, 0, Databases)
+		for db := range first.Opened {
+			other, err := first.Select(db)
+			if err != nil {
+				return err
+			}
+			all = append(all, other)
+		}
+		return flush(h.tx != nil, all...)
+	})
 }
 
 func flush(undoable bool, dbs ...Handle) error {
@@ -33,8 +43,8 @@ func flush(undoable bool, dbs ...Handle) error {
 		if h.tellLines(store.Deleted); undoable {
 			h.takeAll()
 		} else {
-			for i := range h.ks.lines {
-				h.ks.space.Shard(uint64(i)).Clear()
+			for sh := range h.ks.space.All {
+				sh.Clear()
 			}
 		}
 		h.tellCleared("flush")
@@ -45,8 +55,7 @@ func flush(undoable bool, dbs ...Handle) error {
 // takeAll deletes every key in a way that can be undone, without telling the journal.
 func (h Handle) takeAll() {
 	var entries []*store.Header
-	for i := range h.ks.lines {
-		sh := h.ks.space.Shard(uint64(i))
+	for sh := range h.ks.space.All {
 		if sh.Len() == 0 {
 			continue
 		}
@@ -61,34 +70,37 @@ func (h Handle) takeAll() {
 }
 
 // Swap exchanges the keys of two databases, in time that does not follow their number.
-func (h Handle) Swap(a, b int) error {
-	return h.selectAll([]int{a, b}, func(dbs []Handle) error {
-		// An expiry is logged at once. One that the transaction met later would come before the swap, under the wrong label.
-		for _, h := range dbs {
-			for i := range h.ks.lines {
-				h.ks.space.Shard(uint64(i)).Sweep(h.tx.now)
+func (h Handle) Swap(a, b int) error { return h.swap(a, b, true) }
+
+// swap is Swap, which first takes out what has expired unless it is being replayed.
+func (h Handle) swap(a, b int, sweep bool) error {
+	return h.Everywhere(func(first Handle) (err error) {
+		var dbs [2]Handle
+		for i, db := range [...]int{a, b} {
+			if dbs[i], err = first.Select(db); err != nil {
+				return err
 			}
 		}
-		return swap(dbs)
-	})
-}
-
-func swap(dbs []Handle) error {
-	tx, a, b := dbs[0].tx, dbs[0].ks, dbs[1].ks
-	if a == b {
+		if a == b {
+			return nil
+		}
+		tx := first.tx
+		for _, h := range dbs {
+			// An expiry is logged at once. One that the transaction met later would come before the swap, under the wrong label.
+			if sweep {
+				h.sweep()
+			}
+			h.tellLines(store.Deleted)
+		}
+		tx.redo(dbs[0].ks, record.Record{Op: record.Swap, DB: uint8(b)})
+		tx.steps = append(tx.steps, step{kind: exchanged, shard: first.ks.space.Shard(0), hash: uint64(a), was: int64(b)})
+		first.ks.family.exchange(a, b)
+		for _, h := range dbs {
+			h.tellLines(store.Stored)
+			h.tellCleared("swapdb")
+		}
 		return nil
-	}
-	for _, h := range dbs {
-		h.tellLines(store.Deleted)
-	}
-	tx.redo(a, record.Record{Op: record.Swap, DB: uint8(b.db)})
-	tx.steps = append(tx.steps, step{kind: exchanged, shard: a.space.Shard(0), hash: uint64(a.db), was: int64(b.db)})
-	a.family.exchange(a.db, b.db)
-	for _, h := range dbs {
-		h.tellLines(store.Stored)
-		h.tellCleared("swapdb")
-	}
-	return nil
+	})
 }
 
 // exchange swaps the entries of two databases that are held. Watches, blocked calls and counters stay where they are.
@@ -114,5 +126,7 @@ func (h Handle) tellLines(how store.EventType) {
 }
 
 func (h Handle) tellCleared(reason string) {
-	h.tx.notices = append(h.tx.notices, notice{call: func() { h.ks.emit(store.Event[string]{Type: store.Cleared, Reason: reason}) }})
+	if ks := h.ks; ks.heard() {
+		h.tx.notices = append(h.tx.notices, notice{call: func() { ks.emit(store.Event[string]{Type: store.Cleared, Reason: reason}) }})
+	}
 }

@@ -16,7 +16,7 @@ const (
 	Read                // counts as a use, and as a hit or a miss
 	Write               // counts as a use
 
-	replacing // for Set, which has located the key, and counts as a use of its new entry
+	replacing // for Set, which outside a transaction has located the key, and counts as a use of its new entry
 )
 
 // Key is one key, locked, for the length of a command. A method that fails changes nothing. Outside a transaction,
@@ -41,26 +41,29 @@ type Key struct {
 
 // Open locks a key, given a zero Key. If it succeeds, the caller must Close it. Only inside Handle.Atomically can
 // several be open at once, and one that is being changed must not be open twice.
-func (k *Key) Open(h Handle, name string, access Access) (err error) {
-	if access != replacing {
-		k.locate(h, name, h.ks.hash(name))
-	}
+func (k *Key) Open(h Handle, name string, access Access) error {
 	switch {
 	case len(name) > store.MaxSize:
 		return store.CheckSize("key", int64(len(name)))
-	case k.tx == nil:
-		err = k.shard.Lock()
+	case h.tx != nil:
+		hash, err := h.hashOf(name)
+		if err != nil {
+			return err
+		}
+		k.locate(h, name, hash)
 	default:
-		err = h.checkKey(k.name, k.hash)
-	}
-	if err != nil {
-		return err
+		if access != replacing {
+			k.locate(h, name, h.ks.hash(name))
+		}
+		if err := k.shard.Lock(); err != nil {
+			return err
+		}
 	}
 	e := k.shard.First(k.hash)
 	if e != nil && !hasUsualKey(e, k.name) {
 		e = search(k.shard, k.hash, k.name)
 	}
-	if e != nil && dueOf(e) != store.Never && dueOf(e) <= k.Now() {
+	if e != nil && k.passed(dueOf(e)) {
 		e = k.expire(e)
 	}
 	k.entry, k.absent = e, e == nil

@@ -4,25 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/prefetch"
 )
 
 // A shardSet has a bit for each shard.
 type shardSet [4]uint64
 
-func (s *shardSet) add(i int)      { s[i/64%len(s)] |= 1 << (i & 63) }
-func (s *shardSet) has(i int) bool { return s[i/64%len(s)]&(1<<(i&63)) != 0 }
+func (s *shardSet) add(i int)      { s[uint8(i)/64] |= 1 << (i & 63) }
+func (s *shardSet) has(i int) bool { return s[uint8(i)/64]&(1<<(i&63)) != 0 }
 
-// addKeys adds the shards of keys to s.
-func (ks *Keyspace) addKeys(s *shardSet, keys []string) {
-	for _, key := range keys {
-		s.add(ks.space.Index(ks.hash(key)))
-	}
-}
-
-// A name is a key that a user's transaction named. Other keys in the same shards are refused, or a mistake would work
-// by luck until the seed changed.
+// A name is a key that a transaction was begun with.
 type name struct {
 	hash uint64
 	key  string
@@ -30,15 +24,16 @@ type name struct {
 
 const fewNames = 8
 
-// limit makes keys the only ones that the transaction may open, and their shards those that it will hold.
-func (tx *Tx) limit(keys []string) {
-	tx.limited = true
+// add makes the transaction hold the shards of keys once it begins.
+func (tx *Tx) add(keys []string) {
+	ks := tx.ks
 	for _, key := range keys {
-		hash := tx.ks.hash(key)
-		tx.names = append(tx.names, name{hash, key})
-		tx.held.add(tx.ks.space.Index(hash))
+		hash := ks.hash(key)
+		if tx.held.add(ks.space.Index(hash)); tx.limited || len(tx.names) < fewNames {
+			tx.names = append(tx.names, name{hash, key})
+		}
 	}
-	if len(keys) > fewNames {
+	if len(tx.names) > fewNames {
 		slices.SortFunc(tx.names, compareNames)
 	}
 }
@@ -50,25 +45,46 @@ func compareNames(a, b name) int {
 	return cmp.Compare(a.key, b.key)
 }
 
-// checkKey refuses a key that the handle's transaction may not open.
-func (h Handle) checkKey(key string, hash uint64) error {
+// fetch lets the waits for the named keys' memory overlap, if there is too much of it for the processor's cache.
+func (tx *Tx) fetch() {
+	const large = 1024
+	if len(tx.names) < 2 || len(tx.names) > MaxPrefetch || tx.shards[0].Len() < large {
+		return
+	}
+	for _, n := range tx.names {
+		prefetch.Write(unsafe.Pointer(tx.ks.space.Shard(n.hash).First(n.hash)))
+	}
+}
+
+// hashOf returns the hash of a key, unless the handle's transaction may not open it. A user's may open only the keys
+// that it named: with others in the same shards, a mistake would work by luck until the seed changed.
+func (h Handle) hashOf(key string) (uint64, error) {
+	tx := h.tx
+	if err := h.check(); err != nil {
+		return 0, err
+	}
+	if h.ks != tx.ks {
+		return h.ks.hash(key), nil
+	}
+	for _, n := range tx.names[:min(len(tx.names), fewNames)] {
+		if unsafe.StringData(n.key) == unsafe.StringData(key) && len(n.key) == len(key) { // as nearly always
+			return n.hash, nil
+		}
+	}
+	n := name{h.ks.hash(key), key}
 	var allowed bool
-	switch tx := h.tx; {
-	case h.check() != nil:
-		return errEnded
-	case h.ks != tx.ks:
-		return nil
+	switch {
 	case !tx.limited:
-		allowed = tx.held.has(h.ks.space.Index(hash))
+		allowed = tx.held.has(h.ks.space.Index(n.hash))
 	case len(tx.names) <= fewNames:
-		allowed = slices.Contains(tx.names, name{hash, key})
+		allowed = slices.Contains(tx.names, n)
 	default:
-		_, allowed = slices.BinarySearchFunc(tx.names, name{hash, key}, compareNames)
+		_, allowed = slices.BinarySearchFunc(tx.names, n, compareNames)
 	}
 	if !allowed {
-		return notNamed(key)
+		return 0, notNamed(key)
 	}
-	return nil
+	return n.hash, nil
 }
 
 func notNamed(key string) error {

@@ -123,7 +123,7 @@ func replayAcross(h Handle, r *record.Record) error {
 		return record.ErrMalformed
 	}
 	if r.Op == record.Swap {
-		return h.selectAll([]int{h.ks.db, int(r.DB)}, swap)
+		return h.swap(h.ks.db, int(r.DB), false)
 	}
 	target, err := h.Select(int(r.DB))
 	if err != nil {

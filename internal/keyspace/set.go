@@ -14,14 +14,16 @@ func (h Handle) Set(key, value string, ttl int64) (err error) {
 		k Key
 		e *store.Header
 	)
-	k.locate(h, key, h.ks.hash(key))
-	if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !k.findsDraft(len(value))) {
-		k.shard.Prefetch(k.hash)
-		e = newInline(key, value, store.Never)
-		k.shard.PrefetchEntry(k.hash)
-	}
-	if ttl != 0 && h.tx == nil {
-		k.now, k.timed = h.ks.store.Now(), true
+	if h.tx == nil {
+		k.locate(h, key, h.ks.hash(key))
+		if len(value) <= maxPayload && len(key) < longKey && (!h.ks.unread.Load() || !k.findsDraft(len(value))) {
+			k.shard.Prefetch(k.hash)
+			e = newInline(key, value, store.Never)
+			k.shard.PrefetchEntry(k.hash)
+		}
+		if ttl != 0 {
+			k.now, k.timed = h.ks.store.Now(), true
+		}
 	}
 	if err := k.Open(h, key, replacing); err != nil {
 		return err

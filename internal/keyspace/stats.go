@@ -17,7 +17,7 @@ type Stats struct {
 // Stats returns the figures of every database, in time that does not follow the number of keys. A transaction must be
 // one that can select them.
 func (h Handle) Stats() (all [Databases]Stats, err error) {
-	for _, db := range h.Opened() {
+	for db := range h.Opened {
 		if h, err = h.Select(db); err != nil {
 			return all, err
 		}
@@ -58,12 +58,11 @@ func ByKind(stats store.Stats) store.Tallies {
 
 // Check is store.Store.Check, and also recounts each database by kind.
 func (h Handle) Check() error {
-	for _, db := range h.Opened() {
+	for db := range h.Opened {
 		var want store.Tallies
 		space := h.ks.family.dbs[db].Load().space
 		var stats store.Stats
-		for i := range space.Shards() {
-			sh := space.Shard(uint64(i))
+		for sh := range space.All {
 			if err := sh.Lock(); err != nil {
 				return err
 			}

@@ -74,7 +74,7 @@ func (h Handle) BigKeys(n int) ([]Sized, error) {
 			top, floor = truncate(top, n), top[n-1].Size
 		}
 	}
-	for _, db := range h.Opened() {
+	for db := range h.Opened {
 		space := h.ks.family.dbs[db].Load().space
 		for cursor, step := uint64(0), 0; step == 0 || cursor != 0; step++ {
 			var err error

@@ -23,7 +23,7 @@ type Tx struct {
 	shards  []*store.Shard // those of held, and the guests'
 	guests  []*Keyspace    // other databases, of which the same shards are held
 	limited bool           // to names
-	names   []name         // sorted, if there are many
+	names   []name         // all if limited, and then sorted if there are many; else the first few
 	handles []Handle       // never yet given to a user's function
 
 	steps       []step
@@ -60,7 +60,7 @@ func (h Handle) Atomically(keys []string, fn func(Handle) error) error {
 		return h.nest(fn)
 	}
 	tx := h.ks.newTx()
-	h.ks.addKeys(&tx.held, keys)
+	tx.add(keys)
 	return tx.run(fn)
 }
 
@@ -83,7 +83,8 @@ func (h Handle) AtomicallyAll(fn func(Handle) error) error {
 // that bypasses the Handle fails where it would wait for ever. fn may keep its pointer, which no other call is given.
 func (h Handle) Update(keys []string, fn func(*Handle) error) error {
 	tx := h.ks.newTx()
-	tx.limit(keys)
+	tx.limited = true
+	tx.add(keys)
 	return tx.runForUser(fn)
 }
 
@@ -127,18 +128,20 @@ func (tx *Tx) run(fn func(Handle) error) (err error) {
 // begin holds the shards of held in rising order, so that two transactions cannot wait for each other.
 func (tx *Tx) begin() error {
 	space := tx.ks.space
-	if space.Closed() {
-		return errs.ErrClosed
-	}
 	for i := 0; i < space.Shards(); i += 64 {
-		for word := tx.held[i/64]; word != 0; word &= word - 1 {
+		for word := tx.held[uint8(i)/64]; word != 0; word &= word - 1 {
 			sh := space.Shard(uint64(i + bits.TrailingZeros64(word)))
-			if err := sh.Hold(); err != nil {
+			if err := sh.Lock(); err != nil {
 				return err
 			}
+			sh.Upgrade()
 			tx.shards = append(tx.shards, sh)
 		}
 	}
+	if space.Closed() {
+		return errs.ErrClosed
+	}
+	tx.fetch()
 	tx.now = tx.ks.store.Now()
 	return nil
 }
@@ -186,21 +189,15 @@ func (tx *Tx) end(err *error) {
 	if !tx.committed {
 		tx.rollBack(savepoint{})
 	}
-	tx.unhold(0)
+	for _, sh := range tx.shards {
+		sh.Unhold()
+	}
 	if tx.ks.limited {
 		defer tx.ks.space.MakeRoom(tx.lastWritten(make([]*store.Header, 0, maxSpared))...)
 	}
 	if failure := tx.recycle(); *err == nil {
 		*err = failure
 	}
-}
-
-// unhold releases all but the first n of the shards.
-func (tx *Tx) unhold(n int) {
-	for _, sh := range tx.shards[n:] {
-		sh.Unhold()
-	}
-	tx.shards = tx.shards[:n]
 }
 
 // maxSpared is how many of a transaction's entries are kept from the eviction that it causes. Each victim is compared
@@ -228,8 +225,10 @@ func (tx *Tx) recycle() error {
 	tx.forget(0)
 	tx.committed, tx.limited, tx.held, tx.receipt = false, false, shardSet{}, receipt{}
 	tx.names, tx.notices = truncate(tx.names, 0), truncate(tx.notices, 0)
-	tx.guests, tx.overwritten, tx.records = tx.guests[:0], tx.overwritten[:0], tx.records[:0]
-	tx.awaited, tx.ready = nil, nil
+	tx.shards, tx.guests, tx.overwritten, tx.records = tx.shards[:0], tx.guests[:0], tx.overwritten[:0], tx.records[:0]
+	if ready != nil || tx.awaited != nil {
+		tx.awaited, tx.ready = nil, nil
+	}
 	if max(cap(tx.names), cap(tx.steps), cap(tx.notices), cap(tx.records)/64, cap(tx.overwritten)/64) <= kept {
 		ks.txs.Put(tx)
 	}

@@ -19,12 +19,17 @@ func (h Handle) whole(look func()) error {
 		}
 	}
 	return h.AtomicallyAll(func(h Handle) error {
-		for i := range uint64(h.ks.space.Shards()) {
-			h.ks.space.Shard(i).Sweep(h.tx.now)
-		}
+		h.sweep()
 		look()
 		return nil
 	})
+}
+
+// sweep takes out what has expired, for a transaction with every key.
+func (h Handle) sweep() {
+	for sh := range h.ks.space.All {
+		sh.Sweep(h.tx.now)
+	}
 }
 
 // glance is whole for a brief look.
@@ -38,16 +43,16 @@ func (h Handle) glance(look func()) error {
 // eachShard calls visit for every shard at one instant, after taking out what has expired.
 func (h Handle) eachShard(visit func(*store.Shard)) error {
 	return h.whole(func() {
-		for i := range uint64(h.ks.space.Shards()) {
-			visit(h.ks.space.Shard(i))
+		for sh := range h.ks.space.All {
+			visit(sh)
 		}
 	})
 }
 
 // count needs every shard locked.
 func (ks *Keyspace) count() (n int) {
-	for i := range uint64(ks.space.Shards()) {
-		n += ks.space.Shard(i).Len()
+	for sh := range ks.space.All {
+		n += sh.Len()
 	}
 	return n
 }
@@ -62,8 +67,8 @@ func (h Handle) Len() (n int64, err error) {
 func (h Handle) Keys() (keys []string, err error) {
 	err = h.whole(func() {
 		keys = slices.Grow(keys, h.ks.count())
-		for i := range uint64(h.ks.space.Shards()) {
-			for e := range h.ks.space.Shard(i).All {
+		for sh := range h.ks.space.All {
+			for e := range sh.All {
 				keys = append(keys, keyOf(e))
 			}
 		}

@@ -68,13 +68,10 @@ func (sh *Shard) Hold() error {
 }
 
 // HoldAsFirst is Hold for a caller that no holder of this shard can be waiting for, even if it is inside RunHolding.
-func (sh *Shard) HoldAsFirst() error {
-	if sh.mu.Lock(); sh.space.Closed() {
-		sh.mu.Unlock()
-		return errs.ErrClosed
-	}
+// It does not ask whether the space is closed.
+func (sh *Shard) HoldAsFirst() {
+	sh.mu.Lock()
 	sh.Upgrade()
-	return nil
 }
 
 // Upgrade turns Lock into Hold.

@@ -132,6 +132,15 @@ func (sp *Space) Index(hash uint64) int { return int(hash) & (len(sp.shards) - 1
 // Shard returns the shard for a hash, or for a shard's number.
 func (sp *Space) Shard(hash uint64) *Shard { return &sp.shards[sp.Index(hash)] }
 
+// All yields the shards in order.
+func (sp *Space) All(yield func(*Shard) bool) {
+	for i := range sp.shards {
+		if !yield(&sp.shards[i]) {
+			return
+		}
+	}
+}
+
 // Covers reports whether eviction may take an entry with this deadline, unless it is pinned.
 func (sp *Space) Covers(deadline int64) bool {
 	return sp.queues && (sp.config.MaxEntries > 0 || sp.store.config.Policy.Covers(deadline != Never))
