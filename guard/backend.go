@@ -60,13 +60,14 @@ type Backend struct {
 	store  *store.Store
 	config BackendConfig
 
-	mu       sync.Mutex // comes after the loaders' locks, so no task is run or refused under it
-	left     sync.Cond  // the last job of a closing tenant has gone
+	// What every load changes is together, and away from what it only reads.
+	mu sync.Mutex // comes after the loaders' locks, so no task is run or refused under it
+	schedule
+	left     sync.Cond // the last job of a closing tenant has gone
 	degraded bool
 	refused  int64
 	breaker  breaker
 	throttle throttle
-	schedule
 	crew
 }
 

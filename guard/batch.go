@@ -49,7 +49,7 @@ func (l *Loader[K, V]) GetMany(ctx context.Context, keys []K) (map[K]V, error) {
 			if hit, err := l.peek(key, e, now); hit {
 				b.found[key] = l.answer(ctx, e, now).Value
 			} else if b.see(key); err != nil {
-				b.record(key, Result[V]{}, err)
+				b.record(key, *new(V), err)
 			} else if !yield(hash, key) {
 				return
 			}
@@ -103,10 +103,10 @@ func (b *batchRead[K, V]) see(key K) {
 	b.seen[key] = true
 }
 
-func (b *batchRead[K, V]) record(key K, result Result[V], err error) {
+func (b *batchRead[K, V]) record(key K, value V, err error) {
 	switch {
 	case err == nil && !b.fetching:
-		b.found[key] = result.Value
+		b.found[key] = value
 	case err == nil, isAbsent(err):
 	case b.failed == nil:
 		b.failed = map[K]error{key: err}
@@ -120,16 +120,14 @@ func (b *batchRead[K, V]) run(keys iter.Seq2[uint64, K]) error {
 	defer b.flush() // others may have joined the batch, and a user's function may panic
 	b.many = true
 	window := b.loader.window()
-	var latest *call[K, V]
 	add := func(hash uint64, key K) bool {
 		t := b.claim(hash, key, false)
 		if t.flight == nil {
 			b.settle(key, t)
 			return true
 		}
-		p := pending[K, V]{t, t.launched && t.flight.call != latest}
+		p := pending[K, V]{t, t.launched && t.flight == &t.flight.call.first}
 		if b.waiting = append(b.waiting, p); p.counts {
-			latest = t.flight.call
 			b.calls++
 		}
 		for b.calls > window || b.calls == window && b.batch == nil {
@@ -170,23 +168,23 @@ func (b *batchRead[K, V]) settle(key K, t ticket[K, V]) {
 		err    error
 	)
 	if b.fetching {
-		done, err = b.outcome(t)
+		done, err = b.outcome(&t)
 	} else {
-		result, done, err = b.redeem(t)
+		done, err = b.redeem(&t, &result)
 	}
-	if done {
-		b.record(key, result, err)
+	if t.discard(); done {
+		b.record(key, result.Value, err)
 	} else {
 		b.again = append(b.again, key)
 	}
 }
 
 // outcome is redeem for a fetch, which wants no value.
-func (b *batchRead[K, V]) outcome(t ticket[K, V]) (done bool, err error) {
-	if t = b.depend(t); t.flight == nil {
+func (b *batchRead[K, V]) outcome(t *ticket[K, V]) (done bool, err error) {
+	if b.depend(t); t.flight == nil {
 		return true, t.err
 	}
-	if _, _, err = b.await(t); err != nil {
+	if _, err = b.await(t); err != nil {
 		return true, err
 	}
 	switch f, c := t.flight, t.flight.call; {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -43,13 +44,37 @@ type call[K comparable, V any] struct {
 }
 
 func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
-	c := &call[K, V]{loader: l, began: now, batch: batch, holds: 1}
+	c, _ := l.spare.Get().(*call[K, V])
+	if c == nil {
+		c = new(call[K, V])
+	}
+	c.loader, c.began, c.batch, c.holds = l, now, batch, 1
 	c.task, c.backend, c.deadline = c, l.backend, store.Never
-	c.pending.Add(1)
+	c.ctx = &loadContext{job: &c.job, deadline: store.Never}
+	c.users.Store(2)
 	if l.config.Timeout > 0 {
 		c.deadline = now + store.Millis(l.config.Timeout)
 	}
+	if _, system := l.store.Clock().(expire.System); system {
+		c.ctx.deadline = c.deadline
+	}
 	return c
+}
+
+func (c *call[K, V]) letGo() {
+	if c.users.Add(-1) != 0 {
+		return
+	}
+	if c.ctx.disown(); c.users.Load() != 0 {
+		return
+	}
+	l, bell, worker := c.loader, c.bell, c.worker
+	if len(bell) > 0 {
+		<-bell
+	}
+	*c = call[K, V]{}
+	c.bell, c.worker = bell, worker
+	l.spare.Put(c)
 }
 
 // flights yields the call's flights, but for those that its visit has settled.

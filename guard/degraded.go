@@ -27,7 +27,8 @@ func (l *Loader[K, V]) patience(since int64) time.Duration {
 
 // slow waits until the call or the read is BackupAfter old, and reports false if either ends sooner. Counting from the
 // call's start spares each later caller the wait.
-func (r *reading[K, V]) slow(c *call[K, V], early <-chan struct{}) bool {
+func (r *reading[K, V]) slow(t *ticket[K, V], early <-chan struct{}) bool {
+	c := t.flight.call
 	if c.over.Load() {
 		return false
 	}
@@ -40,20 +41,11 @@ func (r *reading[K, V]) slow(c *call[K, V], early <-chan struct{}) bool {
 	select {
 	case <-late:
 		return true
-	case <-c.Done():
+	case <-t.ended():
 	case <-early:
 	case <-r.ctx.Done():
 	}
 	return false
-}
-
-// backup looks the key up anew: during the wait its value may have been invalidated, or have reached its deadline.
-func (l *Loader[K, V]) backup(ctx context.Context, f *flight[K, V]) (Result[V], bool) {
-	e, now := l.values.Find(f.hash, f.key), l.store.Now()
-	if e == nil || now >= e.Deadline() {
-		return Result[V]{}, false
-	}
-	return l.answer(ctx, e, now), true
 }
 
 // rescue answers for a flight whose call failed.
@@ -62,8 +54,8 @@ func (l *Loader[K, V]) rescue(ctx context.Context, f *flight[K, V]) (Result[V], 
 	if isPermanent(cause) {
 		return Result[V]{}, cause
 	}
-	if r, ok := l.backup(ctx, f); ok {
-		return r, nil
+	if e, now := l.live(f.hash, f.key); e != nil {
+		return l.answer(ctx, e, now), nil
 	}
 	if l.config.Fallback == nil || l.closed.Load() {
 		return Result[V]{}, cause

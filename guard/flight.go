@@ -127,6 +127,7 @@ func (l *Loader[K, V]) abortFlights(limit int64, cause error) int64 {
 		s.mu.Lock()
 		f := s.oldest
 		for due = due[:0]; f != nil && f.call.deadline <= limit; f = f.next {
+			f.call.retain()
 			due = append(due, f.call)
 		}
 		if f != nil {

@@ -106,8 +106,22 @@ func (l *Loader[K, V]) size(it *item[V]) (size int64) {
 
 // marker returns the entry that remembers the key as not found, or nil.
 func (l *Loader[K, V]) marker(key K, now int64) *store.Entry[K, struct{}] {
-	if m := l.markers.Find(l.markers.Hash(key), key); m != nil && now < m.Deadline() {
+	if !l.hasMarkers() {
+		return nil
+	}
+	if _, m := l.markers.Lookup(key); m != nil && now < m.Deadline() {
 		return m
 	}
 	return nil
+}
+
+// hasMarkers needs no lock, since every marker is evictable.
+func (l *Loader[K, V]) hasMarkers() bool { return l.markers.Evictable() > 0 }
+
+// live returns the key's entry, or nil if there is none before its deadline, and the time.
+func (l *Loader[K, V]) live(hash uint64, key K) (e *store.Entry[K, item[V]], now int64) {
+	if e, now = l.values.Find(hash, key), l.store.Now(); e != nil && now >= e.Deadline() {
+		e = nil
+	}
+	return e, now
 }

@@ -2,13 +2,8 @@ package guard
 
 import (
 	"container/list"
-	"context"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/seawall/seawall/expire"
-	"github.com/seawall/seawall/internal/store"
 )
 
 // A task is the typed part of a job.
@@ -20,18 +15,24 @@ type task interface {
 	keyHashes() []uint64
 	// shared reports whether a job that was submitted loads several keys.
 	shared() bool
+	// letGo ends the use of the job by its launcher or its worker.
+	letGo()
 }
 
-// A job is one call of a source, whatever its key and value types. It is also that call's context, which is how a
-// loader knows that a reader is itself a load.
+// A job is one call of a source, whatever its key and value types.
+//
+// The usual job is known only to the read that launched it and to its worker, and is used again once both have let go.
+// Anyone else who keeps a pointer to it must retain it, under the lock by which it was found.
 type job struct {
 	task     task
 	backend  *tenant
+	ctx      *loadContext
 	reader   *job // the load that asks for this one, if any; only until submit
 	deadline int64
+	users    atomic.Int64
+	bell     chan struct{} // if set, has room for the one ring by which the job's launcher hears of its end
 
-	err      error          // the callers' answer, written before over
-	pending  sync.WaitGroup // ends with over; waiting on it needs no channel
+	err      error // the callers' answer, written before over
 	over     atomic.Bool
 	degraded atomic.Bool // it read a backup
 	excused  atomic.Bool // a load that it needed failed or was refused
@@ -45,88 +46,22 @@ type job struct {
 	late     bool // it spent most of its time in the queue
 	class    class
 	waits    int32
-	slot     int32 // among the running jobs
+	worker   *worker
 	queuedAt int64
 	place    *list.Element // in one of the backend's queues
 
 	mu    sync.Mutex
-	done  chan struct{} // made on demand
-	needs []*job        // the jobs that it is waiting for
+	needs []*job // the jobs that it is waiting for
 }
 
-type jobKey struct{}
-
-// jobOf returns the load that ctx was given to, or nil.
-func jobOf(ctx context.Context) *job {
-	j, _ := ctx.Value(jobKey{}).(*job)
-	return j
-}
-
-// Deadline is only told under the system clock, by which drivers would measure it.
-func (j *job) Deadline() (time.Time, bool) {
-	if _, system := j.backend.store.Clock().(expire.System); !system || j.deadline == store.Never {
-		return time.Time{}, false
-	}
-	return time.UnixMilli(j.deadline), true
-}
-
-func (j *job) Done() <-chan struct{} {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.done == nil {
-		if j.done = make(chan struct{}); j.over.Load() {
-			close(j.done)
-		}
-	}
-	return j.done
-}
-
-func (j *job) Err() error {
-	j.mu.Lock() // so that an error is never seen before done is closed
-	defer j.mu.Unlock()
-	switch {
-	case !j.over.Load():
-		return nil
-	case j.timedOut:
-		return context.DeadlineExceeded
-	}
-	return context.Canceled
-}
-
-func (j *job) Value(key any) any {
-	if key == (jobKey{}) {
-		return j
-	}
-	return nil
-}
-
-// String keeps a logger that prints the context from reading fields that are changing.
-func (j *job) String() string { return "guard.Load" }
+// retain keeps the job from ever being used again.
+func (j *job) retain() { j.users.Add(1) }
 
 // end gives the callers their answer. It is called once.
 func (j *job) end(err error) {
 	j.err = err
-	j.mu.Lock()
 	j.over.Store(true)
-	if j.done != nil {
-		close(j.done)
-	}
-	j.mu.Unlock()
-	j.pending.Done()
-}
-
-// wait returns nil when the job is over or early is closed, or ctx's error if that ends first.
-func (j *job) wait(ctx context.Context, early <-chan struct{}) error {
-	if ctx.Done() == nil && early == nil {
-		j.pending.Wait()
-		return nil
-	}
-	select {
-	case <-j.Done():
-		return nil
-	case <-early:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if j.ctx.end(j.timedOut); j.bell != nil {
+		j.bell <- struct{}{}
 	}
 }

@@ -59,8 +59,8 @@ func (l *Loader[K, V]) keepAbsent(hash uint64, key K, a *arrival[K, V], now, unt
 
 // age ends the lifetime of the key's value by end. Its backup time follows.
 func (l *Loader[K, V]) age(hash uint64, key K, end int64) error {
-	e, now := l.values.Find(hash, key), l.store.Now()
-	if e == nil || now >= e.Deadline() || e.Value.stale == e.Deadline() && end <= now {
+	e, now := l.live(hash, key)
+	if e == nil || e.Value.stale == e.Deadline() && end <= now {
 		return l.erase(hash, key)
 	}
 	aged := e.Copy() // readers look at the times with no lock
@@ -93,7 +93,10 @@ func (l *Loader[K, V]) erase(hash uint64, key K) error {
 }
 
 func (l *Loader[K, V]) unmark(key K) (err error) {
-	if hash := l.markers.Hash(key); l.markers.Find(hash, key) != nil {
+	if !l.hasMarkers() {
+		return nil
+	}
+	if hash, m := l.markers.Lookup(key); m != nil {
 		_, err = l.markers.Delete(hash, key)
 	}
 	return err

@@ -28,6 +28,7 @@ type Loader[K comparable, V any] struct {
 	// A key's value, marker and current flight change only under its stripe's lock, which comes before the backend's
 	// and the store's. That orders every load against every invalidation.
 	stripes  []stripe[K, V]
+	spare    sync.Pool // of calls
 	watchdog watchdog
 	gatherer gatherer[K, V]
 	turns    turns[K]

@@ -9,6 +9,7 @@ import (
 // dependOn records that j waits for other until release, and reports false if other is waiting for j. The edge is
 // added before the search, so of two jobs that close a cycle at the same time at least one sees it.
 func (j *job) dependOn(other *job) bool {
+	other.retain()
 	j.mu.Lock()
 	j.needs = append(j.needs, other)
 	j.mu.Unlock()
@@ -81,7 +82,7 @@ type comeback struct {
 func (t *tenant) reclaim(j *job) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !j.running || j.waits > 1 || len(t.running)-t.lending < t.config.Concurrency {
+	if !j.running || j.waits > 1 || t.running-t.lending < t.config.Concurrency {
 		t.endWait(j)
 		return
 	}

@@ -38,32 +38,35 @@ func (l *Loader[K, V]) Get(ctx context.Context, key K) (V, error) {
 		}
 		return l.config.Clone(e.Value.value), nil
 	}
-	r, err := l.read(ctx, hash, key, e)
+	var r Result[V]
+	err := l.read(ctx, hash, key, e, &r)
 	return r.Value, err
 }
 
 // Lookup is [Loader.Get] that also tells where the value came from and how old it is.
-func (l *Loader[K, V]) Lookup(ctx context.Context, key K) (Result[V], error) {
+func (l *Loader[K, V]) Lookup(ctx context.Context, key K) (r Result[V], err error) {
 	hash, e := l.values.Lookup(key)
-	return l.read(ctx, hash, key, e)
+	err = l.read(ctx, hash, key, e, &r)
+	return r, err
 }
 
 // read answers for a key whose entry, or nil, was looked up just now.
-func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K, e *store.Entry[K, item[V]]) (Result[V], error) {
+func (l *Loader[K, V]) read(ctx context.Context, hash uint64, key K, e *store.Entry[K, item[V]], result *Result[V]) error {
 	now := l.store.Now()
 	switch hit, err := l.peek(key, e, now); {
 	case err != nil:
-		return Result[V]{}, err
+		return err
 	case hit:
-		return l.answer(ctx, e, now), nil
+		*result = l.answer(ctx, e, now)
+		return nil
 	}
 	r := l.newReading(ctx, now)
-	for {
+	for ; ; r.uncounted = true {
 		t := r.claim(hash, key, false)
-		if result, done, err := r.redeem(t); done {
-			return result, err
+		done, err := r.redeem(&t, result)
+		if t.discard(); done {
+			return err
 		}
-		r.uncounted = true
 	}
 }
 

@@ -37,6 +37,24 @@ type ticket[K comparable, V any] struct {
 	missed   bool // the key had no fresh value or marker
 }
 
+// owns reports whether the ticket is that of the one read that launched its call.
+func (t *ticket[K, V]) owns() bool { return t.launched && !t.flight.call.batch }
+
+// ended returns a channel from which one receive succeeds once the ticket's call is over.
+func (t *ticket[K, V]) ended() <-chan struct{} {
+	if t.owns() {
+		return t.flight.call.bell
+	}
+	return t.flight.call.ctx.Done()
+}
+
+// discard ends the use of the ticket and its flight.
+func (t *ticket[K, V]) discard() {
+	if t.owns() {
+		t.flight.call.letGo()
+	}
+}
+
 // claim finds or starts what answers for a key. If alone, a running flight is replaced by one that is in no batch.
 func (r *reading[K, V]) claim(hash uint64, key K, alone bool) ticket[K, V] {
 	t := r.route(r.ctx.Err(), hash, key, alone)
@@ -70,10 +88,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 		return ticket[K, V]{err: ErrClosed}
 	}
 	counted := !r.uncounted && !alone
-	e, now := l.values.Find(hash, key), l.store.Now()
-	if e != nil && now >= e.Deadline() {
-		e = nil
-	}
+	e, now := l.live(hash, key)
 	switch {
 	case r.force:
 	case e == nil:
@@ -106,6 +121,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 	f := s.current(key)
 	switch {
 	case f != nil && !alone && f.call.join(in):
+		f.call.retain()
 		if counted {
 			l.counts.shared.Inc()
 		}
@@ -144,6 +160,9 @@ func (r *reading[K, V]) launch(hash uint64, key K, old *store.Entry[K, item[V]],
 		r.ready.spread = r.spread
 		if reload {
 			r.ready.first.old = old
+		}
+		if r.ready.bell == nil && !in.refresh {
+			r.ready.bell = make(chan struct{}, 1)
 		}
 		return r.ready.launch(hash, key, in)
 	case !r.many:

@@ -3,6 +3,8 @@ package guard
 import (
 	"container/list"
 	"slices"
+
+	"github.com/seawall/seawall/internal/spin"
 )
 
 // A class is a job's rank in the queue.
@@ -26,7 +28,7 @@ const nestingRoom = 1024
 // a place again. So nested loads cannot deadlock, a waiting load does not let in a new one that would wait too, and
 // running - lending never exceeds the limit.
 type schedule struct {
-	running   []*job
+	running   int
 	lending   int                // of the running jobs, those that wait for another
 	landing   int                // of the running jobs, those whose function has returned; only counted for a short queue
 	queues    [classes]list.List // of *job
@@ -37,23 +39,21 @@ func (s *schedule) queued() int {
 	return s.queues[background].Len() + s.queues[caller].Len() + s.queues[needed].Len()
 }
 
-// busy counts the running jobs that match. One whose callers have the source's answer is not, though it has its place yet.
-func (s *schedule) busy(match func(*job) bool) (n int) {
-	for _, j := range s.running {
-		if match(j) && (!j.over.Load() || j.timedOut) {
-			n++
-		}
-	}
-	return n
-}
-
 // submit starts or queues a job, or refuses it with an error that matches ErrUnavailable. The caller may hold locks
 // that task.refuse takes.
 func (b *Backend) submit(j *job, c class) error {
+	spin.Lock(&b.mu)
+	started, err := b.admit(j, c)
+	b.mu.Unlock()
+	if started { // only now, as waking a goroutine takes longer than all that the lock is for
+		j.worker.inbox <- j
+	}
+	return err
+}
+
+func (b *Backend) admit(j *job, c class) (started bool, _ error) {
 	reader := j.reader
 	j.reader = nil
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	nested := reader != nil && reader.backend.Backend == b && reader.running
 	var reason error
 	switch {
@@ -61,24 +61,24 @@ func (b *Backend) submit(j *job, c class) error {
 		reason = errDegraded
 	case b.breaker.open && !b.admitProbe(j, nested && reader.probe):
 		reason = errOpen
-	case len(b.running) < b.config.Concurrency && b.queued() == 0 && b.throttle.allow():
+	case b.running < b.config.Concurrency && b.queued() == 0 && b.throttle.allow():
 		b.start(j)
-		return nil
+		return true, nil
 	case !b.makeRoom(c, nested):
 		reason = errOverload
 	default:
 		j.queuedAt = b.store.Now()
 		b.enqueue(j, c)
 		b.dispatch()
-		return nil
+		return false, nil
 	}
 	b.refused++
-	return refusal{b.config.Name, reason}
+	return false, refusal{b.config.Name, reason}
 }
 
 // makeRoom reports whether a job can be queued, if need be in the place of the newest background job.
 func (b *Backend) makeRoom(c class, nested bool) bool {
-	room := b.config.Queue + b.throttle.atMost(b.landing) - b.queued() - max(0, len(b.running)-b.config.Concurrency)
+	room := b.config.Queue + b.throttle.atMost(b.landing) - b.queued() - max(0, b.running-b.config.Concurrency)
 	if room > 0 || c == background {
 		return room > 0
 	}
@@ -161,9 +161,10 @@ func (b *Backend) turnAway(reason error, jobs []*job) {
 	}()
 }
 
+// start gives a job a place and a worker, to which the caller must send it.
 func (b *Backend) start(j *job) {
 	j.running, j.started = true, true
-	j.slot, b.running = int32(len(b.running)), append(b.running, j)
+	b.running++
 	j.backend.started++
 	b.store.Work().Begin()
 	b.assign(j)
@@ -184,9 +185,7 @@ func (b *Backend) noteLanding(j *job) {
 func (b *Backend) finish(j *job) {
 	defer b.store.Work().End()
 	j.running = false
-	last := len(b.running) - 1
-	b.running[j.slot], b.running[last].slot = b.running[last], j.slot
-	b.running[last], b.running = nil, b.running[:last]
+	b.running--
 	if j.landing {
 		b.landing--
 	}
@@ -201,13 +200,13 @@ func (b *Backend) finish(j *job) {
 
 // dispatch gives out the free places.
 func (b *Backend) dispatch() {
-	for len(b.running)-b.lending < b.config.Concurrency {
+	for b.running-b.lending < b.config.Concurrency && b.queued()+b.returning.Len() > 0 {
 		if first := b.returning.Front(); first != nil {
 			b.welcome(first)
 			continue
 		}
 		first := b.queues[needed].Front()
-		for c := needed; first == nil && c > background && len(b.running) < b.config.Concurrency; c-- {
+		for c := needed; first == nil && c > background && b.running < b.config.Concurrency; c-- {
 			first = b.queues[c-1].Front()
 		}
 		if first == nil {
@@ -221,6 +220,7 @@ func (b *Backend) dispatch() {
 		j.late = now > j.queuedAt/2+j.deadline/2
 		b.dequeue(j)
 		b.start(j)
+		j.worker.inbox <- j
 	}
 }
 

@@ -167,11 +167,12 @@ func (l *Loader[K, V]) shortenAll(end func() int64) {
 	})
 }
 
-// encode readies a value for the tier. If that fails the value is not shared.
+// encode readies a value for the tier. If that fails the value is not shared. The codec gets a copy, or every arrival
+// would have to be on the heap.
 func (l *Loader[K, V]) encode(a *arrival[K, V]) {
 	if a.absent {
 		a.shared = &fleet.Entry{Absent: true}
-	} else if data, err := l.sharing.codec.Encode(&a.value); err == nil {
+	} else if data, err := l.sharing.codec.Encode(new(a.value)); err == nil {
 		a.shared = &fleet.Entry{Value: string(data)}
 	} else if !l.sharing.warned.Swap(true) {
 		l.store.Logger().Error("seawall: a value cannot be encoded, so it is not shared", "loader", l.config.Name, "error", err)

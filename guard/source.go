@@ -39,9 +39,9 @@ func (c *call[K, V]) run() {
 // askSource fills in the value or the absence of each flight, in order.
 func (c *call[K, V]) askSource(arrivals []arrival[K, V]) (err error) {
 	l, f, a := c.loader, &c.first, &arrivals[0]
-	ctx := context.Context(&c.job)
+	ctx := context.Context(c.ctx)
 	if c.values != nil {
-		ctx = loadContext{&c.job, c.values}
+		ctx = valuedContext{c.ctx, c.values}
 	}
 	l.counts.loads.Inc()
 	switch {
@@ -102,23 +102,10 @@ func (c *call[K, V]) prepare(arrivals []arrival[K, V]) {
 	}
 }
 
-// A loadContext ends with its job, whatever the user's Context function made of that, and has that function's values.
-type loadContext struct {
-	*job
-	values context.Context
-}
-
-func (c loadContext) Value(key any) any {
-	if value := c.job.Value(key); value != nil {
-		return value
-	}
-	return c.values.Value(key)
-}
-
 // open releases the hold of the read that made the call, after copying values from that read's context.
 func (c *call[K, V]) open(caller context.Context) {
 	defer c.release()
 	if l := c.loader; l.config.Context != nil {
-		_ = l.shield("Context", func() { c.values = l.config.Context(caller, &c.job) }) // the load does without
+		_ = l.shield("Context", func() { c.values = l.config.Context(caller, c.ctx) }) // the load does without
 	}
 }

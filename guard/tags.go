@@ -156,7 +156,7 @@ func (l *Loader[K, V]) dropTags(tags []string, marks []uint64) {
 		l.stripes[i].pass()
 	}
 	// These fail only if the loader is closed, and then it has nothing to be stale.
-	if l.markers.Evictable() > 0 { // as every marker is
+	if l.hasMarkers() {
 		_ = l.markers.Clear()
 	}
 	for _, key := range l.index.keys(tags) {

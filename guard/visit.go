@@ -38,6 +38,7 @@ func (c *call[K, V]) beginVisit() {
 	l, v := c.loader, new(visit[K, V])
 	v.ctx, v.cancel = context.WithCancel(context.Background())
 	c.visit, c.holds = v, 1
+	c.retain()
 	c.waiters++ // a caller's cancellation must not stop a load that would have begun but for the visit
 	l.store.Work().Go(&l.sharing.visits, func() {
 		defer c.leave()
@@ -130,11 +131,10 @@ func (f *flight[K, V]) take(key fleet.Key, e *fleet.Entry) bool {
 	if !ok || !l.sharing.tier.Current(key, e.Position, a.names, a.absent && l.tagging != nil) {
 		return false
 	}
-	now := l.store.Now()
-	own := l.values.Find(f.hash, f.key)
+	own, now := l.live(f.hash, f.key)
 	switch {
 	case now >= a.stale:
-		if own == nil || now >= own.Deadline() {
+		if own == nil {
 			f.keepBackup(&a, now)
 		}
 		return false
@@ -196,6 +196,9 @@ func (f *flight[K, V]) leaveBatch() {
 
 // leftBatch reports whether the flight has its fate, whether or not its call is over.
 func (f *flight[K, V]) leftBatch() bool {
+	if f.early == nil {
+		return false
+	}
 	select {
 	case <-f.early:
 		return true
