@@ -73,7 +73,10 @@ func (l *Loader[K, V]) fetch(ctx context.Context, keys []K, options fetchOptions
 			if b.seen[key] || l.malformed(key) {
 				continue
 			}
-			if b.see(key); !yield(l.values.Hash(key), key) {
+			if len(keys) > 1 {
+				b.see(key)
+			}
+			if !yield(l.values.Hash(key), key) {
 				return
 			}
 		}

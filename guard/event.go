@@ -30,7 +30,7 @@ func (l *Loader[K, V]) explain(e store.Event[K]) string {
 	switch s := l.stripe(l.values.Hash(e.Key)); {
 	case e.Type != store.Stored && e.Type != store.Deleted:
 		return e.Reason
-	case s.current(e.Key) != nil:
+	case s.joinable.get(e.Key) != nil:
 		return "load"
 	case e.Type == store.Stored && s.aging:
 		return "stale"

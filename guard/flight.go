@@ -68,12 +68,12 @@ func (c *call[K, V]) launch(hash uint64, key K, in interest) *flight[K, V] {
 // land stores the source's answer, unless something overtook the flight.
 func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 	c, l := f.call, f.call.loader
-	s := l.stripe(f.hash)
-	s.mu.Lock()
+	marks := l.marks(a)
+	s := l.lock(f.hash)
 	defer s.mu.Unlock()
 	f.value, f.absent = a.value, a.absent
-	f.until = l.lag.until(c.calledAt, f.hash, a.marks)
-	f.overtaken = l.tagging.overtook(c.epoch, a.marks)
+	f.until = l.lag.until(c.calledAt, f.hash, marks)
+	f.overtaken = l.tagging.overtook(c.epoch, marks)
 	if a.absent {
 		l.lookout.noteAbsent()
 	}
@@ -100,8 +100,7 @@ func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 func (f *flight[K, V]) fail(err error, now int64) {
 	l := f.call.loader
 	permanent, abandoned := isPermanent(err), errors.Is(err, errAbandoned)
-	s := l.stripe(f.hash)
-	s.mu.Lock()
+	s := l.lock(f.hash)
 	defer s.mu.Unlock()
 	switch {
 	case f.detached, abandoned:

@@ -69,8 +69,8 @@ type arrival[K comparable, V any] struct {
 	entry       *store.Entry[K, item[V]] // without its times; nil if the value is not to be stored
 	err         error                    // why it cannot be
 	ttl, backup time.Duration
-	names       []string // of its tags
-	marks       []uint64
+	tags        []string
+	tagsUnknown bool // Tags panicked
 }
 
 // prepare runs the user's Tags, Lifetime and Size for a value, so no lock is held.
@@ -78,11 +78,11 @@ func (l *Loader[K, V]) prepare(key K, a *arrival[K, V]) {
 	c := &l.config
 	var extra int
 	if c.Tags != nil {
-		if a.err = l.shield("Tags", func() { a.names = c.Tags(key, a.value) }); a.err != nil {
-			a.marks = l.unknownTags()
+		if a.err = l.shield("Tags", func() { a.tags = c.Tags(key, a.value) }); a.err != nil {
+			a.tagsUnknown = true
 			return
 		}
-		a.marks, extra = l.tagging.marks(a.names), indexSize[K](a.names)
+		extra = indexSize[K](a.tags)
 	}
 	a.ttl, a.backup = c.TTL, c.Backup
 	if c.Lifetime != nil {

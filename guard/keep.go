@@ -41,7 +41,7 @@ func (l *Loader[K, V]) date(a *arrival[K, V], now, until int64) {
 
 func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error {
 	s := l.stripe(hash)
-	s.tags = a.names
+	s.tags = a.tags
 	err := l.values.PutEntry(hash, a.entry, deadline)
 	s.tags = nil
 	return err
@@ -49,7 +49,7 @@ func (l *Loader[K, V]) put(hash uint64, a *arrival[K, V], deadline int64) error 
 
 // keepAbsent records that the source does not have the key.
 func (l *Loader[K, V]) keepAbsent(hash uint64, key K, a *arrival[K, V], now, until int64) error {
-	if _, err := l.values.Delete(hash, key); err != nil || l.config.NullTTL == 0 {
+	if err := l.drop(hash, key); err != nil || l.config.NullTTL == 0 {
 		return err
 	}
 	a.ttl, a.spread = l.config.NullTTL, false
@@ -68,7 +68,10 @@ func (l *Loader[K, V]) age(hash uint64, key K, end int64) error {
 	due := end - int64(float64(end-now)*(1-cmp.Or(l.config.Refresh, 1)))
 	it.due, it.stale, it.retry = min(it.due, due, end), min(it.stale, end), noRetry
 	// Eviction does not take the stripe's lock. The copy has the entry's tags only if the entry is still there after it.
-	a := arrival[K, V]{entry: aged, names: l.index.tagsOf(key)}
+	a := arrival[K, V]{entry: aged}
+	if l.index != nil {
+		a.tags = l.index.part(hash).tagsOf(key)
+	}
 	s := l.stripe(hash)
 	s.aging = true
 	defer func() { s.aging = false }()
@@ -86,10 +89,15 @@ func (l *Loader[K, V]) postpone(hash uint64, key K, now int64) {
 }
 
 func (l *Loader[K, V]) erase(hash uint64, key K) error {
-	if _, err := l.values.Delete(hash, key); err != nil {
-		return err
+	return cmp.Or(l.drop(hash, key), l.unmark(key))
+}
+
+// drop takes the shard's lock only if there is a value, since none can come while the stripe is locked.
+func (l *Loader[K, V]) drop(hash uint64, key K) (err error) {
+	if l.values.Find(hash, key) != nil || l.values.Closed() {
+		_, err = l.values.Delete(hash, key)
 	}
-	return l.unmark(key)
+	return err
 }
 
 func (l *Loader[K, V]) unmark(key K) (err error) {

@@ -11,8 +11,6 @@ import (
 	"github.com/seawall/seawall/internal/store"
 )
 
-const stripeCount = 64
-
 // Loader is a read-through cache of one kind of value. It is safe for concurrent use.
 type Loader[K comparable, V any] struct {
 	store   *store.Store
@@ -31,10 +29,9 @@ type Loader[K comparable, V any] struct {
 	spare    sync.Pool // of calls
 	watchdog watchdog
 	gatherer gatherer[K, V]
-	turns    turns[K]
-	lag      *lag     // nil without Lag
-	tagging  *tagging // nil without Tags
-	index    tagIndex[K]
+	lag      *lag         // nil without Lag
+	tagging  *tagging     // nil without Tags
+	index    *tagIndex[K] // nil without Tags
 
 	hot     *hot.Sketch[K]
 	lookout *lookout // nil without OnAlert
@@ -89,8 +86,8 @@ func New[K comparable, V any](c *seawall.Cache, config Config[K, V]) (*Loader[K,
 		l.lag = &lag{store: s, length: store.Millis(config.Lag), origin: s.Now()}
 	}
 	if config.Tags != nil {
+		l.tagging, l.index = taggingOf(s), new(tagIndex[K])
 		l.values.Listeners.Add(l.track)
-		l.tagging = taggingOf(s)
 		l.tagging.enrol(l, true)
 	}
 	l.restore()
@@ -167,8 +164,6 @@ func (l *Loader[K, V]) shutDown(save bool) {
 		l.save(settled)
 	})
 }
-
-func (l *Loader[K, V]) stripe(hash uint64) *stripe[K, V] { return &l.stripes[hash%stripeCount] }
 
 func (l *Loader[K, V]) malformed(key K) bool { return l.config.Valid != nil && !l.config.Valid(key) }
 

@@ -20,10 +20,8 @@ const (
 // settled returns the entries that are safe to save: the source may already have the change of a running Write. It
 // needs every stripe locked.
 func (l *Loader[K, V]) settled() (entries []*store.Entry[K, item[V]]) {
-	l.turns.mu.Lock()
-	defer l.turns.mu.Unlock()
 	_ = l.values.Each(func(e *store.Entry[K, item[V]]) bool { // any part of the entries will do
-		if l.turns.last[e.Key] == nil {
+		if l.stripe(l.values.Hash(e.Key)).lastTurns.get(e.Key) == nil {
 			entries = append(entries, e)
 		}
 		return true
@@ -120,12 +118,11 @@ func (l *Loader[K, V]) revive(r *record.Record) error {
 	a.span = span{saved(0), saved(1), r.Deadline, saved(2)}.within(saved(0)+store.Millis(a.ttl), a.backup)
 
 	hash := l.values.Hash(key)
-	s := l.stripe(hash)
-	s.mu.Lock()
+	s := l.lock(hash)
 	defer s.mu.Unlock()
 	now := l.store.Now()
 	// Its tags may have been invalidated in this run before the loader was made.
-	if a.deadline <= now || l.tagging.overtook(0, a.marks) {
+	if a.deadline <= now || l.tagging.overtook(0, l.marks(&a)) {
 		return nil
 	}
 	return l.keep(hash, key, &a, now, store.Never)

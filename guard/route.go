@@ -81,8 +81,7 @@ func (r *reading[K, V]) flush() {
 // cancelled is the error of the caller's context.
 func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) ticket[K, V] {
 	l := r.loader
-	s := l.stripe(hash)
-	s.mu.Lock()
+	s := l.lock(hash)
 	defer s.mu.Unlock()
 	if l.closed.Load() {
 		return ticket[K, V]{err: ErrClosed}
@@ -102,7 +101,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 		if counted {
 			l.values.Hit(e)
 		}
-		if now >= e.Value.due && e.Value.retry.allows(now) && s.current(key) == nil {
+		if now >= e.Value.due && e.Value.retry.allows(now) && s.joinable.get(key) == nil {
 			r.launch(hash, key, e, now, interest{refresh: true}, false)
 		}
 		return ticket[K, V]{entry: e}
@@ -118,7 +117,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 	if r.fetching {
 		backup = nil
 	}
-	f := s.current(key)
+	f := s.joinable.get(key)
 	switch {
 	case f != nil && !alone && f.call.join(in):
 		f.call.retain()

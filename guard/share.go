@@ -125,9 +125,7 @@ func (l *Loader[K, V]) apply(c fleet.Change) {
 func (l *Loader[K, V]) isolate(limit int64) {
 	l.sharing.limit.Store(limit)
 	l.filter.suspend(true)
-	for i := range l.stripes { // a flight that has not seen the limit holds its stripe until its result is stored
-		l.stripes[i].pass()
-	}
+	l.passStripes() // a flight that has not seen the limit holds its stripe until its result is stored
 	_ = l.markers.Clear()
 	now := l.store.Now()
 	l.shortenAll(func() int64 { return now + store.Millis(l.sharing.bound(time.Duration(limit)*time.Millisecond)) })
@@ -158,8 +156,7 @@ func (l *Loader[K, V]) shortenAll(end func() int64) {
 	_ = l.values.Each(func(e *store.Entry[K, item[V]]) bool {
 		if until := end(); until < e.Value.stale {
 			hash := l.values.Hash(e.Key)
-			s := l.stripe(hash)
-			s.mu.Lock()
+			s := l.lock(hash)
 			defer s.mu.Unlock()
 			_ = l.age(hash, e.Key, until)
 		}

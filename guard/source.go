@@ -89,9 +89,7 @@ func (c *call[K, V]) prepare(arrivals []arrival[K, V]) {
 	for f := range c.flights {
 		a := &arrivals[i]
 		i++
-		if a.absent {
-			a.marks = l.unknownTags()
-		} else {
+		if !a.absent {
 			a.value, a.spread = l.clone(a.value), c.spread
 			l.prepare(f.key, a)
 			l.filter.learn(f.key)

@@ -94,14 +94,24 @@ func (e *endCounts) count(origin Origin, launched bool, err error) {
 
 // Stats returns the loader's figures. A closed loader keeps its counts and holds nothing.
 func (l *Loader[K, V]) Stats() Stats {
-	s := l.glance()
-	s.Entries, _ = l.values.Len()
-	s.Markers, _ = l.markers.Len()
+	s := l.figures()
+	if s.Entries, _ = l.values.Len(); l.hasMarkers() {
+		s.Markers, _ = l.markers.Len()
+	}
 	return s
 }
 
 // glance is Stats without first sweeping out what has expired, which may be all of a large loader.
 func (l *Loader[K, V]) glance() Stats {
+	s := l.figures()
+	values, _ := l.values.Stats() // a closed table holds nothing
+	markers, _ := l.markers.Stats()
+	s.Entries, s.Markers = int(values.Entries.Keys), int(markers.Entries.Keys)
+	return s
+}
+
+// figures is Stats without Entries and Markers.
+func (l *Loader[K, V]) figures() Stats {
 	c, e := l.counts, &l.counts.ends
 	s := Stats{
 		// What is counted later is read first, so that no part exceeds its whole.
@@ -122,9 +132,6 @@ func (l *Loader[K, V]) glance() Stats {
 		Refused:   c.refused.Load(),
 		Uncached:  c.uncached.Load(),
 	}
-	values, _ := l.values.Stats() // a closed table holds nothing
-	markers, _ := l.markers.Stats()
-	s.Entries, s.Markers = int(values.Entries.Keys), int(markers.Entries.Keys)
 	s.Running, s.Queued = l.backend.load()
 	return s
 }

@@ -1,46 +1,83 @@
 package guard
 
-import "sync"
+import (
+	"sync"
 
-// A stripe holds the flights of a share of the keys.
+	"github.com/seawall/seawall/internal/spin"
+)
+
+const stripeCount = 64
+
+// A stripe holds the flights and the Writes of a share of the keys.
 type stripe[K comparable, V any] struct {
-	mu sync.Mutex
-	// The flights that can be joined. There is seldom more than one, which then costs no map operations.
-	one    *flight[K, V]
-	others map[K]*flight[K, V]
+	mu       sync.Mutex
+	joinable few[K, flight[K, V]]
 	// All flights that have not ended, detached ones too. Their deadlines are in this order.
 	oldest, newest *flight[K, V]
+	lastTurns      few[K, turn[K, V]]
 
 	// What the table's listeners need to know of the value that is being stored.
 	tags  []string
 	aging bool
 
-	_ [56]byte
+	_ [24]byte // two cache lines for keys of a word
 }
 
-// pass waits for whoever has the lock.
-func (s *stripe[K, V]) pass() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// A few is a map that seldom has more than one element, which then costs no hashing. The zero few is empty.
+type few[K comparable, T any] struct {
+	key    K
+	one    *T
+	others map[K]*T
 }
 
-// current returns the flight that a reader of key may join, or nil.
-func (s *stripe[K, V]) current(key K) *flight[K, V] {
-	if s.one != nil && s.one.key == key {
-		return s.one
+func (m *few[K, T]) get(key K) *T {
+	switch {
+	case m.one != nil && m.key == key:
+		return m.one
+	case len(m.others) == 0:
+		return nil
 	}
-	return s.others[key]
+	return m.others[key]
+}
+
+// add is for a key that has no element.
+func (m *few[K, T]) add(key K, element *T) {
+	switch {
+	case m.one == nil:
+		m.key, m.one = key, element
+	case m.others == nil:
+		m.others = map[K]*T{key: element}
+	default:
+		m.others[key] = element
+	}
+}
+
+func (m *few[K, T]) delete(key K) {
+	if m.one != nil && m.key == key {
+		m.key, m.one = *new(K), nil
+	} else {
+		delete(m.others, key)
+	}
+}
+
+// lock returns the key's stripe, locked.
+func (l *Loader[K, V]) lock(hash uint64) *stripe[K, V] {
+	s := l.stripe(hash)
+	spin.Lock(&s.mu)
+	return s
+}
+
+func (l *Loader[K, V]) stripe(hash uint64) *stripe[K, V] { return &l.stripes[hash%stripeCount] }
+
+// passStripes waits for every change that is being made now.
+func (l *Loader[K, V]) passStripes() {
+	for i := range uint64(stripeCount) {
+		l.lock(i).mu.Unlock()
+	}
 }
 
 func (s *stripe[K, V]) add(f *flight[K, V]) {
-	switch {
-	case s.one == nil:
-		s.one = f
-	case s.others == nil:
-		s.others = map[K]*flight[K, V]{f.key: f}
-	default:
-		s.others[f.key] = f
-	}
+	s.joinable.add(f.key, f)
 	// A flight that joins a batch has that batch's deadline.
 	for f.prev = s.newest; f.prev != nil && f.prev.call.deadline > f.call.deadline; {
 		f.prev, f.next = f.prev.prev, f.prev
@@ -58,10 +95,8 @@ func (s *stripe[K, V]) add(f *flight[K, V]) {
 }
 
 func (s *stripe[K, V]) detach(f *flight[K, V]) {
-	if s.one == f {
-		s.one = nil
-	} else if !f.detached {
-		delete(s.others, f.key)
+	if !f.detached {
+		s.joinable.delete(f.key)
 	}
 	f.detached = true
 }

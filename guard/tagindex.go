@@ -8,15 +8,47 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/heap"
+	"github.com/seawall/seawall/internal/spin"
 )
 
-// A tagIndex finds a loader's keys by their values' tags.
-type tagIndex[K comparable] struct {
+const indexParts = 16
+
+// A tagIndex finds a loader's keys by their values' tags. It is divided by key, so that writers seldom meet.
+type tagIndex[K comparable] [indexParts]indexPart[K]
+
+func (x *tagIndex[K]) part(hash uint64) *indexPart[K] { return &x[hash%indexParts] }
+
+func (x *tagIndex[K]) clear() {
+	for i := range x {
+		p := &x[i]
+		p.mu.Lock()
+		p.heads, p.links, p.count, p.peak = nil, nil, 0, 0
+		p.mu.Unlock()
+	}
+}
+
+// keys returns the keys that have any of the tags; one that has several comes several times.
+func (x *tagIndex[K]) keys(tags []string) (keys []K) {
+	for i := range x {
+		p := &x[i]
+		spin.Lock(&p.mu)
+		for _, tag := range tags {
+			for k := p.heads[tag]; k != nil; k = k.next {
+				keys = append(keys, k.key)
+			}
+		}
+		p.mu.Unlock()
+	}
+	return keys
+}
+
+type indexPart[K comparable] struct {
 	mu    sync.Mutex // comes after a shard's lock
 	heads map[string]*link[K]
 	links map[K][]link[K]
 	count int // of links
 	peak  int // of count, since the maps were made
+	_     [24]byte
 }
 
 // A link is one key in the list of one tag.
@@ -40,38 +72,38 @@ func indexSize[K comparable](tags []string) int {
 }
 
 // set replaces a key's tags. It keeps copies, as they may be parts of larger strings.
-func (x *tagIndex[K]) set(key K, tags []string) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	old := x.links[key]
+func (p *indexPart[K]) set(key K, tags []string) {
+	spin.Lock(&p.mu)
+	defer p.mu.Unlock()
+	old := p.links[key]
 	if slices.EqualFunc(old, tags, func(k link[K], tag string) bool { return k.tag == tag }) {
 		return
 	}
 	for i := range old {
-		x.unlink(&old[i])
+		p.unlink(&old[i])
 	}
-	x.count += len(tags) - len(old)
+	p.count += len(tags) - len(old)
 	if len(tags) == 0 {
-		delete(x.links, key)
-		x.shrink()
+		delete(p.links, key)
+		p.shrink()
 		return
 	}
-	if x.links == nil {
-		x.heads, x.links = map[string]*link[K]{}, map[K][]link[K]{}
+	if p.links == nil {
+		p.heads, p.links = map[string]*link[K]{}, map[K][]link[K]{}
 	}
 	links := make([]link[K], len(tags))
-	x.links[key], x.peak = links, max(x.peak, x.count)
+	p.links[key], p.peak = links, max(p.peak, p.count)
 	for i, tag := range tags {
 		k := &links[i]
 		k.tag, k.key = strings.Clone(tag), key
-		if k.next = x.heads[k.tag]; k.next != nil {
+		if k.next = p.heads[k.tag]; k.next != nil {
 			k.next.prev = k
 		}
-		x.heads[k.tag] = k
+		p.heads[k.tag] = k
 	}
 }
 
-func (x *tagIndex[K]) unlink(k *link[K]) {
+func (p *indexPart[K]) unlink(k *link[K]) {
 	if k.next != nil {
 		k.next.prev = k.prev
 	}
@@ -79,41 +111,23 @@ func (x *tagIndex[K]) unlink(k *link[K]) {
 	case k.prev != nil:
 		k.prev.next = k.next
 	case k.next != nil:
-		x.heads[k.tag] = k.next
+		p.heads[k.tag] = k.next
 	default:
-		delete(x.heads, k.tag)
+		delete(p.heads, k.tag)
 	}
 }
 
 // shrink gives back the room that maps keep for what was deleted from them.
-func (x *tagIndex[K]) shrink() {
-	if x.count < x.peak/4 {
-		x.heads, x.links, x.peak = maps.Collect(maps.All(x.heads)), maps.Collect(maps.All(x.links)), x.count
+func (p *indexPart[K]) shrink() {
+	if p.count < p.peak/4 {
+		p.heads, p.links, p.peak = maps.Collect(maps.All(p.heads)), maps.Collect(maps.All(p.links)), p.count
 	}
 }
 
-func (x *tagIndex[K]) clear() {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.heads, x.links, x.count, x.peak = nil, nil, 0, 0
-}
-
-// keys returns the keys that have any of the tags; one that has several comes several times.
-func (x *tagIndex[K]) keys(tags []string) (keys []K) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, tag := range tags {
-		for k := x.heads[tag]; k != nil; k = k.next {
-			keys = append(keys, k.key)
-		}
-	}
-	return keys
-}
-
-func (x *tagIndex[K]) tagsOf(key K) (tags []string) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	for _, k := range x.links[key] {
+func (p *indexPart[K]) tagsOf(key K) (tags []string) {
+	spin.Lock(&p.mu)
+	defer p.mu.Unlock()
+	for _, k := range p.links[key] {
 		tags = append(tags, k.tag)
 	}
 	return tags

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"maps"
 	"strconv"
 	"testing"
 	"time"
@@ -21,6 +22,14 @@ func TestTagIndexDoesNotOutliveItsEntries(t *testing.T) {
 		Load: func(context.Context, int) (int, error) { return 0, ErrNotFound },
 		Tags: func(_, value int) []string { return []string{"all", strconv.Itoa(value)} },
 	}))
+	indexed := func() (keys map[int][]link[int], tags map[string]*link[int]) {
+		keys, tags = map[int][]link[int]{}, map[string]*link[int]{}
+		for i := range l.index {
+			maps.Copy(keys, l.index[i].links)
+			maps.Copy(tags, l.index[i].heads)
+		}
+		return keys, tags
+	}
 	for name, empty := range map[string]func() error{
 		"expiry": func() error { clock.Advance(time.Hour); return nil },
 		"Clear":  func() error { return l.Clear(t.Context()) },
@@ -29,11 +38,13 @@ func TestTagIndexDoesNotOutliveItsEntries(t *testing.T) {
 		for value := range 1000 { // with overwrites and evictions
 			require.NoError(t, l.Set(t.Context(), value/2, value))
 		}
-		assert.Len(t, l.index.links, l.Stats().Entries, name)
-		assert.Len(t, l.index.heads, l.Stats().Entries+1, name)
+		keys, tags := indexed()
+		assert.Len(t, keys, l.Stats().Entries, name)
+		assert.Len(t, tags, l.Stats().Entries+1, name)
 		require.NoError(t, empty())
 		assert.Zero(t, l.Stats().Entries, name)
-		assert.Empty(t, l.index.links, name)
-		assert.Empty(t, l.index.heads, name)
+		keys, tags = indexed()
+		assert.Empty(t, keys, name)
+		assert.Empty(t, tags, name)
 	}
 }

@@ -141,20 +141,21 @@ func (g *tagging) overtook(epoch int64, marks []uint64) bool {
 	return g.ended.stamp(marks...) > epoch || slices.ContainsFunc(marks, func(mark uint64) bool { return g.active[mark] > 0 })
 }
 
-// unknownTags returns the marks of a result whose tags cannot be known.
-func (l *Loader[K, V]) unknownTags() []uint64 {
-	if l.tagging == nil {
+// marks returns those of an arrival.
+func (l *Loader[K, V]) marks(a *arrival[K, V]) []uint64 {
+	switch {
+	case l.tagging == nil:
 		return nil
+	case a.absent || a.tagsUnknown:
+		return []uint64{anyTag}
 	}
-	return []uint64{anyTag}
+	return l.tagging.marks(a.tags)
 }
 
 func (l *Loader[K, V]) dropTags(tags []string, marks []uint64) {
 	l.lag.begin(marks...)
 	// A flight that found the marks inactive holds its stripe until its result is stored and indexed.
-	for i := range l.stripes {
-		l.stripes[i].pass()
-	}
+	l.passStripes()
 	// These fail only if the loader is closed, and then it has nothing to be stale.
 	if l.hasMarkers() {
 		_ = l.markers.Clear()
@@ -167,13 +168,13 @@ func (l *Loader[K, V]) dropTags(tags []string, marks []uint64) {
 // track keeps the index in step with the table. It runs under the shard's lock, and a value is stored only under its
 // stripe's.
 func (l *Loader[K, V]) track(e store.Event[K]) bool {
-	switch e.Type {
+	switch hash := l.values.Hash(e.Key); e.Type {
 	case store.Stored:
-		l.index.set(e.Key, l.stripe(l.values.Hash(e.Key)).tags)
+		l.index.part(hash).set(e.Key, l.stripe(hash).tags)
 	case store.Cleared, store.Ended:
 		l.index.clear()
 	default:
-		l.index.set(e.Key, nil)
+		l.index.part(hash).set(e.Key, nil)
 	}
 	return true
 }

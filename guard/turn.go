@@ -2,37 +2,39 @@ package guard
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
+
+	"github.com/seawall/seawall/internal/spin"
 )
 
-// turns runs the Writes of each key one after the other, in the order in which they came.
-type turns[K comparable] struct {
-	mu   sync.Mutex
-	last map[K]*turn[K] // of each key that has a Write
-}
-
-// A line names the turns of one key. As the key of a context's value, it finds the turn that the context has.
-type line[K comparable] struct {
-	turns *turns[K]
-	key   K
+// A line names the Writes of one key, which run one after the other, in the order in which they came. As the key of a
+// context's value, it finds the turn that the context has.
+type line[K comparable, V any] struct {
+	stripe *stripe[K, V]
+	key    K
 }
 
 // A turn is a Write's place in its line, where only the first runs. It is also the context of the Write's change, which
 // is how a nested Write is recognised.
-type turn[K comparable] struct {
+type turn[K comparable, V any] struct {
 	context.Context
-	line  line[K]
+	line  line[K, V]
 	first chan struct{} // closed when it becomes the first; nil if it was from the start
 	over  atomic.Bool
 
-	prev, next *turn[K] // under the lock of the turns
+	prev, next *turn[K, V] // under the stripe's lock
 }
 
-// take waits for the key's turn, which the caller must then leave.
-func (t *turns[K]) take(ctx context.Context, key K) (*turn[K], error) {
-	own := &turn[K]{Context: ctx, line: line[K]{t, key}}
-	own.join()
+// takeTurn waits for the key's turn, which the caller must then leave.
+func (l *Loader[K, V]) takeTurn(ctx context.Context, hash uint64, key K) (*turn[K, V], error) {
+	own := &turn[K, V]{Context: ctx}
+	s := l.lock(hash)
+	if own.line, own.prev = (line[K, V]{s, key}), s.lastTurns.get(key); own.prev != nil {
+		own.prev.next, own.first = own, make(chan struct{})
+		s.lastTurns.delete(key)
+	}
+	s.lastTurns.add(key, own)
+	s.mu.Unlock()
 	if own.first != nil {
 		if ctx.Value(own.line) != nil {
 			own.leave()
@@ -50,44 +52,33 @@ func (t *turns[K]) take(ctx context.Context, key K) (*turn[K], error) {
 	return own, nil
 }
 
-func (n *turn[K]) join() {
-	t, key := n.line.turns, n.line.key
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if n.prev = t.last[key]; n.prev != nil {
-		n.prev.next, n.first = n, make(chan struct{})
-	}
-	if t.last == nil {
-		t.last = map[K]*turn[K]{}
-	}
-	t.last[key] = n
-}
-
-func (n *turn[K]) leave() {
+func (n *turn[K, V]) leave() {
 	n.over.Store(true)
-	t, key := n.line.turns, n.line.key
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	s, key := n.line.stripe, n.line.key
+	spin.Lock(&s.mu)
+	defer s.mu.Unlock()
+	if n.next == nil {
+		s.lastTurns.delete(key)
+	} else {
+		n.next.prev = n.prev
+	}
 	switch {
-	case n.prev == nil && n.next == nil:
-		delete(t.last, key)
-	case n.prev == nil:
-		n.next.prev = nil
+	case n.prev != nil:
+		if n.prev.next = n.next; n.next == nil {
+			s.lastTurns.add(key, n.prev)
+		}
+	case n.next != nil:
 		close(n.next.first)
-	case n.next == nil:
-		n.prev.next, t.last[key] = nil, n.prev
-	default:
-		n.prev.next, n.next.prev = n.next, n.prev
 	}
 	n.prev, n.next = nil, nil // the change may have kept its context
 }
 
-func (n *turn[K]) Value(key any) any {
-	if asked, ok := key.(line[K]); ok && asked == n.line && !n.over.Load() {
+func (n *turn[K, V]) Value(key any) any {
+	if asked, ok := key.(line[K, V]); ok && asked == n.line && !n.over.Load() {
 		return n
 	}
 	return n.Context.Value(key)
 }
 
 // String keeps a logger that prints the context from reading fields that are changing.
-func (n *turn[K]) String() string { return "guard.Write" }
+func (n *turn[K, V]) String() string { return "guard.Write" }

@@ -128,7 +128,7 @@ func (c *call[K, V]) tired(waited time.Duration) bool {
 func (f *flight[K, V]) take(key fleet.Key, e *fleet.Entry) bool {
 	l := f.call.loader
 	a, ok := l.receive(f.key, e)
-	if !ok || !l.sharing.tier.Current(key, e.Position, a.names, a.absent && l.tagging != nil) {
+	if !ok || !l.sharing.tier.Current(key, e.Position, a.tags, a.absent && l.tagging != nil) {
 		return false
 	}
 	own, now := l.live(f.hash, f.key)
@@ -159,7 +159,7 @@ func (l *Loader[K, V]) receive(key K, e *fleet.Entry) (a arrival[K, V], ok bool)
 	}
 	a.absent, a.received = e.Absent, true
 	if e.Absent {
-		a.marks, a.ttl = l.unknownTags(), l.config.NullTTL
+		a.ttl = l.config.NullTTL
 	} else {
 		if l.sharing.codec.Decode(e.Value, &a.value) != nil {
 			return a, false
@@ -173,10 +173,9 @@ func (l *Loader[K, V]) receive(key K, e *fleet.Entry) (a arrival[K, V], ok bool)
 
 func (f *flight[K, V]) keepBackup(a *arrival[K, V], now int64) {
 	l := f.call.loader
-	s := l.stripe(f.hash)
-	s.mu.Lock()
+	s := l.lock(f.hash)
 	defer s.mu.Unlock()
-	if !a.absent && now < a.deadline && !f.detached && !l.tagging.overtook(f.call.epoch, a.marks) {
+	if !a.absent && now < a.deadline && !f.detached && !l.tagging.overtook(f.call.epoch, l.marks(a)) {
 		_ = l.keep(f.hash, f.key, a, now, store.Never) // it is only a backup
 	}
 }
@@ -214,7 +213,7 @@ func (v *visit[K, V]) conclude(f *flight[K, V], a *arrival[K, V], erase bool, no
 		return
 	}
 	o := fleet.Outcome{Lease: v.leases[f], Erase: erase}
-	if a != nil && f.call.loader.sharing.tier.Current(o.Lease.Key, o.Lease.Position, a.names, a.absent && a.marks != nil) {
+	if a != nil && f.call.loader.sharing.tier.Current(o.Lease.Key, o.Lease.Position, a.tags, a.absent && f.call.loader.tagging != nil) {
 		o.Entry = a.entryAt(now)
 	}
 	v.outcomes = append(v.outcomes, o)

@@ -47,9 +47,11 @@ func (l *Loader[K, V]) Warm(ctx context.Context, keys iter.Seq2[K, error], optio
 		return ErrClosed
 	}
 	options.Concurrency = min(cmp.Or(options.Concurrency, l.backgroundLoads()), l.window())
-	w := warming[K, V]{loader: l, WarmOptions: options, results: make(chan warmed[K]), failed: map[K]error{}}
+	w := warming[K, V]{loader: l, WarmOptions: options, failed: map[K]error{}}
+	w.batches, w.results = make(chan []K, l.backgroundLoads()), make(chan warmed[K], l.backgroundLoads())
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.loads.Wait()
+	defer close(w.batches)
 	defer w.stop(nil)
 
 	unlisted := w.feed(keys)
@@ -84,9 +86,11 @@ type warming[K comparable, V any] struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	loads   sync.WaitGroup
+	batches chan []K
 	results chan warmed[K]
 
 	underWay int
+	fetchers int
 	total    WarmProgress
 	failed   map[K]error
 }
@@ -122,15 +126,26 @@ func (w *warming[K, V]) start(keys []K) {
 	if w.underWay == w.Concurrency && !w.collect() {
 		return
 	}
-	w.underWay++
-	w.loads.Go(func() {
+	if w.underWay++; w.underWay > w.fetchers {
+		w.fetchers++
+		w.loads.Go(w.fetch)
+	}
+	select {
+	case w.batches <- keys:
+	case <-w.ctx.Done():
+	}
+}
+
+// fetch loads one batch after another, which spares each the growth of a new goroutine's stack.
+func (w *warming[K, V]) fetch() {
+	for keys := range w.batches {
 		if failed := w.load(keys); w.ctx.Err() == nil {
 			select {
 			case w.results <- warmed[K]{len(keys), failed}:
 			case <-w.ctx.Done():
 			}
 		}
-	})
+	}
 }
 
 // collect waits for one load, and reports false if the run has stopped instead.
@@ -155,16 +170,15 @@ func (w *warming[K, V]) collect() bool {
 }
 
 // load fetches keys until none is left that only lacked room, and returns the failures.
-func (w *warming[K, V]) load(keys []K) map[K]error {
-	failed := map[K]error{}
+func (w *warming[K, V]) load(keys []K) (failed map[K]error) {
 	for {
 		batch, ok := errors.AsType[*BatchError[K]](w.loader.fetch(w.ctx, keys, fetchOptions{spread: true}))
 		if !ok {
 			return failed
 		}
-		keys = nil
-		maps.Copy(failed, batch.Failed)
-		for key, err := range batch.Failed {
+		maps.Copy(batch.Failed, failed)
+		keys, failed = nil, batch.Failed
+		for key, err := range failed {
 			switch {
 			case errors.Is(err, errOverload):
 				keys = append(keys, key)

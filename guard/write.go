@@ -20,7 +20,7 @@ func (l *Loader[K, V]) Write(ctx context.Context, key K, change func(ctx context
 	if change == nil {
 		return invalid("change", "is nil")
 	}
-	turn, err := l.turns.take(ctx, key)
+	turn, err := l.takeTurn(ctx, l.values.Hash(key), key)
 	if err != nil {
 		return err
 	}
@@ -116,10 +116,9 @@ func (l *Loader[K, V]) overrule(key K, change func(hash uint64) error) error {
 	defer l.pins.review(key)
 	l.filter.add(key)
 	hash := l.values.Hash(key)
-	s := l.stripe(hash)
-	s.mu.Lock()
+	s := l.lock(hash)
 	defer s.mu.Unlock()
-	if f := s.current(key); f != nil {
+	if f := s.joinable.get(key); f != nil {
 		s.detach(f)
 	}
 	l.lag.begin(hash)
