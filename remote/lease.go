@@ -93,7 +93,7 @@ func (t *Tier) releaseLate(late *parcel, token string) {
 		}
 	}
 	if commands != nil {
-		t.post(t.life, commands, 0)
+		t.pipe.post(&parcel{commands: commands})
 	}
 }
 
@@ -117,7 +117,7 @@ func (s *service) Settle(outcomes []fleet.Outcome) {
 			commands = append(commands, t.entryCommand(lease.Key, "release", lease.Token))
 		}
 		if bytes >= pipeBytes || len(commands) == pipeCommands || i == len(outcomes)-1 {
-			t.post(t.life, commands, bytes)
+			t.pipe.post(&parcel{commands: commands, bytes: bytes})
 			commands, bytes = nil, 0
 		}
 	}

@@ -54,13 +54,18 @@ func bounded[T any](ctx context.Context, t *Tier, limit time.Duration, op func(c
 	case <-t.life.Done():
 		return none, errs.ErrClosed
 	}
-	if o.err != nil && !errors.Is(o.err, redis.Nil) && !errors.Is(o.err, context.Canceled) {
+	t.noteResult(o.err)
+	return o.result, o.err
+}
+
+// noteResult counts a call of Redis that has failed.
+func (t *Tier) noteResult(err error) {
+	if err != nil && !errors.Is(err, redis.Nil) && !errors.Is(err, context.Canceled) {
 		t.counts.failures.Add(1)
 		if cluster, ok := t.client.(*redis.ClusterClient); ok {
 			cluster.ReloadState(t.life) // or it would go on calling a dead primary for a minute
 		}
 	}
-	return o.result, o.err
 }
 
 // unanswered tells a fault of the connection from an error that Redis replied with, which costs no time.

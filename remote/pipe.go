@@ -29,10 +29,16 @@ type command struct {
 // A parcel is commands that go in one pipeline.
 type parcel struct {
 	commands []command
-	bytes    int
-	wanted   context.Context // it is not sent once this has ended
-	replies  []*redis.Cmd    // nil if Redis did not answer
-	done     chan struct{}
+	bytes    int           // of its large arguments
+	unwanted atomic.Bool   // it need not be sent any more
+	replies  []*redis.Cmd  // nil if Redis did not answer
+	done     chan struct{} // nil if nobody waits
+}
+
+func (p *parcel) finish() {
+	if p.done != nil {
+		close(p.done)
+	}
 }
 
 func (p *parcel) isBulk() bool { return len(p.commands) >= bulkFrom }
@@ -48,39 +54,43 @@ type pipe struct {
 	hauling     bool         // a bulk parcel is under way
 	hauled      atomic.Int64 // the bulk parcels that Redis has answered
 	bytes       int          // of both queues
-	workers     int
+	posted      sync.Cond    // there is a parcel to take, or the pipe is sealed
 	sealed      bool
 	working     sync.WaitGroup
 }
 
-// post queues commands, whose large arguments have so many bytes.
-func (t *Tier) post(ctx context.Context, commands []command, bytes int) *parcel {
-	p, sent := &t.pipe, &parcel{commands: commands, bytes: bytes, wanted: ctx, done: make(chan struct{})}
+// start sets the pipe's workers going. They stay, since go-redis needs a stack that a new goroutine is slow to grow.
+func (p *pipe) start(t *Tier) {
+	p.posted.L = &p.mu
+	for range pipeWorkers {
+		p.working.Add(1)
+		go t.drainPipe(false)
+	}
+}
+
+// post queues a parcel, unless the pipe is sealed or has no room for its bytes.
+func (p *pipe) post(sent *parcel) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.sealed || bytes > 0 && p.bytes >= queueBytes {
-		close(sent.done)
-		return sent
+	if p.sealed || sent.bytes > 0 && p.bytes >= queueBytes {
+		sent.finish()
+		return
 	}
-	p.bytes += bytes
+	p.bytes += sent.bytes
 	if sent.isBulk() {
 		p.bulk = append(p.bulk, sent)
 	} else {
 		p.queue = append(p.queue, sent)
 	}
-	if p.workers < pipeWorkers {
-		p.workers++
-		p.working.Go(t.drainPipe)
-	}
-	return sent
+	p.posted.Signal()
 }
 
 // ask returns a reply for each command, or nil if they have not come within the budget. Bulk waits on for as long as Redis
 // answers the bulk ahead of it, but nothing waits past limit. late is the parcel, if its replies may still come.
 func (t *Tier) ask(ctx context.Context, commands []command, limit time.Duration) (replies []*redis.Cmd, late *parcel) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	hauled, sent := t.pipe.hauled.Load(), t.post(ctx, commands, 0)
+	hauled, sent := t.pipe.hauled.Load(), &parcel{commands: commands, done: make(chan struct{})}
+	defer sent.unwanted.Store(true)
+	t.pipe.post(sent)
 	for ; limit > 0; limit -= t.options.Budget {
 		select {
 		case <-sent.done:
@@ -97,41 +107,73 @@ func (t *Tier) ask(ctx context.Context, commands []command, limit time.Duration)
 	return nil, sent
 }
 
-func (t *Tier) drainPipe() {
-	for bulk := false; ; {
-		parcels, commands := t.pipe.take(bulk)
+// drainPipe is a worker, whose last pipeline may have been bulk.
+//
+// go-redis, by default, does not let a context interrupt a read. So when a pipeline outlasts the budget, the goroutine that
+// notices takes the worker's place, and the old one ends whenever the client returns.
+func (t *Tier) drainPipe(wasBulk bool) {
+	for {
+		parcels, commands := t.pipe.take(wasBulk)
 		if parcels == nil {
+			t.pipe.working.Done()
 			return
 		}
-		// Each reply has its own error.
-		replies, _ := within(t.life, t, func(ctx context.Context) ([]*redis.Cmd, error) { return t.run(ctx, commands) })
-		if bulk = parcels[0].isBulk(); bulk && replies != nil {
-			t.pipe.hauled.Add(1)
+		bulk := parcels[0].isBulk()
+		if wasBulk = bulk; !t.breaker.allow() {
+			t.pipe.deliver(parcels, nil)
+			continue
 		}
-		for _, p := range parcels {
-			if replies != nil {
-				p.replies, replies = replies[:len(p.commands)], replies[len(p.commands):]
-			}
-			close(p.done)
+		end := func(replies []*redis.Cmd, err error) {
+			t.noteResult(err)
+			t.breaker.report(!unanswered(err))
+			t.pipe.deliver(parcels, replies)
 		}
+		ctx, cancel := context.WithTimeout(context.Background(), t.options.Budget)
+		inTime := context.AfterFunc(ctx, func() {
+			end(nil, errBudget)
+			t.drainPipe(bulk)
+		})
+		replies, err := t.run(ctx, commands)
+		replaced := !inTime()
+		if cancel(); replaced {
+			return
+		}
+		end(replies, err)
 	}
 }
 
-// take returns the next pipeline for a worker, whose last may have been bulk. A worker that gets none must end.
+// deliver shares out a pipeline's replies, if there are any. Each has its own error.
+func (p *pipe) deliver(parcels []*parcel, replies []*redis.Cmd) {
+	if replies != nil && parcels[0].isBulk() {
+		p.hauled.Add(1)
+	}
+	for _, sent := range parcels {
+		if replies != nil {
+			sent.replies, replies = replies[:len(sent.commands)], replies[len(sent.commands):]
+		}
+		sent.finish()
+	}
+}
+
+// take waits for a worker's next pipeline. It returns none once the pipe is sealed and has nothing left for that worker.
 func (p *pipe) take(wasBulk bool) (parcels []*parcel, commands []command) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if wasBulk || !p.hauling {
-		parcels, commands = p.fill(&p.bulk, 1)
-		p.hauling = parcels != nil
+	if wasBulk {
+		p.hauling = false
 	}
-	if parcels == nil {
-		parcels, commands = p.fill(&p.queue, pipeCommands)
+	for ; ; p.posted.Wait() {
+		if !p.hauling {
+			parcels, commands = p.fill(&p.bulk, 1)
+			p.hauling = parcels != nil
+		}
+		if parcels == nil {
+			parcels, commands = p.fill(&p.queue, pipeCommands)
+		}
+		if parcels != nil || p.sealed {
+			return parcels, commands
+		}
 	}
-	if parcels == nil {
-		p.workers--
-	}
-	return parcels, commands
 }
 
 // fill takes the parcels that are still wanted from a queue, until they have enough commands.
@@ -139,8 +181,8 @@ func (p *pipe) fill(queue *[]*parcel, enough int) (parcels []*parcel, commands [
 	for bytes := 0; len(*queue) > 0 && len(commands) < enough && bytes < pipeBytes; {
 		next := (*queue)[0]
 		p.bytes -= next.bytes
-		if (*queue)[0], *queue = nil, (*queue)[1:]; next.wanted.Err() != nil {
-			close(next.done)
+		if (*queue)[0], *queue = nil, (*queue)[1:]; next.unwanted.Load() {
+			next.finish()
 			continue
 		}
 		parcels, commands, bytes = append(parcels, next), append(commands, next.commands...), bytes+next.bytes
@@ -157,6 +199,7 @@ func (p *pipe) seal() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sealed = true
+	p.posted.Broadcast()
 }
 
 // run sends commands in one pipeline for each node, and again with their text to a node that does not know a script. Its

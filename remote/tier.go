@@ -91,6 +91,7 @@ func New(client redis.UniversalClient, options Options) (*Tier, error) {
 	t.handle = fleet.NewHandle((*service)(t))
 	t.life, t.end = context.WithCancel(context.Background())
 	t.close = sync.OnceValue(t.shutDown)
+	t.pipe.start(t)
 	t.follower.start(t)
 	t.loops.Go(t.renewLeases)
 	t.loops.Go(func() { t.every(heartbeat, t.audit) })
