@@ -160,10 +160,8 @@ func (c *call[K, V]) release() {
 	if stopped == nil && c.visit == nil && c.loader.sharing != nil {
 		c.beginVisit()
 	} else if stopped == nil {
-		if refused = c.backend.submit(&c.job, c.rank); refused == nil {
-			for range c.refreshes {
-				c.loader.counts.refreshes.Inc()
-			}
+		if refused = c.backend.submit(&c.job, c.rank); refused == nil && c.refreshes > 0 {
+			c.loader.counts.refreshes.Add(int64(c.refreshes))
 		}
 	}
 	c.state.Unlock()
@@ -194,7 +192,7 @@ func (c *call[K, V]) fail(cause error) bool {
 		return false
 	}
 	if c.timedOut = errors.Is(cause, errTimeout); c.timedOut {
-		c.loader.counts.failures.Inc()
+		c.loader.counts.failures.Add(1)
 		c.backend.report(&c.job, failure)
 	}
 	c.finish(cause, nil, c.loader.store.Now())
@@ -202,7 +200,7 @@ func (c *call[K, V]) fail(cause error) bool {
 }
 
 func (c *call[K, V]) turnDown(refusal error) bool {
-	c.loader.counts.refused.Inc()
+	c.loader.counts.refused.Add(1)
 	return c.fail(refusal)
 }
 
@@ -227,7 +225,7 @@ func (c *call[K, V]) land(err error, arrivals []arrival[K, V]) {
 		return
 	}
 	if err != nil {
-		l.counts.failures.Inc()
+		l.counts.failures.Add(1)
 	}
 	c.backend.report(&c.job, outcome(err == nil || isPermanent(err)))
 	c.finish(err, arrivals, now)

@@ -36,8 +36,8 @@ func (r *reading[K, V]) slow(t *ticket[K, V], early <-chan struct{}) bool {
 	if left <= 0 {
 		return true
 	}
-	late := make(chan struct{})
-	defer r.loader.store.Clock().AfterFunc(left, func() { close(late) }).Stop()
+	late, timer := r.loader.after(left)
+	defer timer.Stop()
 	select {
 	case <-late:
 		return true
@@ -70,7 +70,7 @@ func (l *Loader[K, V]) rescue(ctx context.Context, f *flight[K, V]) (Result[V], 
 	}
 	switch {
 	case err == nil:
-		l.counts.fallbacks.Inc()
+		l.counts.fallbacks.Add(1)
 		return Result[V]{Value: l.clone(value), Origin: FromFallback}, nil
 	case isAbsent(err):
 		return Result[V]{Origin: FromFallback}, errAbsent

@@ -91,7 +91,7 @@ func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 	}
 	c.visit.conclude(f, a, valid, now)
 	if f.uncached = unstored != nil; f.uncached {
-		l.counts.uncached.Inc()
+		l.counts.uncached.Add(1)
 	}
 	s.remove(f)
 	l.store.Work().End()

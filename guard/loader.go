@@ -3,8 +3,10 @@ package guard
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/codec"
 	"github.com/seawall/seawall/internal/hot"
 	"github.com/seawall/seawall/internal/keyspace"
@@ -163,6 +165,12 @@ func (l *Loader[K, V]) shutDown(save bool) {
 		l.tagging.enrol(l, false)
 		l.save(settled)
 	})
+}
+
+// after is [time.After] on the cache's clock.
+func (l *Loader[K, V]) after(d time.Duration) (<-chan struct{}, expire.Timer) {
+	over := make(chan struct{})
+	return over, l.store.Clock().AfterFunc(d, func() { close(over) })
 }
 
 func (l *Loader[K, V]) malformed(key K) bool { return l.config.Valid != nil && !l.config.Valid(key) }

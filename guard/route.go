@@ -122,7 +122,7 @@ func (r *reading[K, V]) route(cancelled error, hash uint64, key K, alone bool) t
 	case f != nil && !alone && f.call.join(in):
 		f.call.retain()
 		if counted {
-			l.counts.shared.Inc()
+			l.counts.shared.Add(1)
 		}
 		return ticket[K, V]{flight: f, entry: backup, missed: true}
 	case f != nil:

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/store"
 )
@@ -59,19 +60,26 @@ func (s Stats) Waiting() int64 {
 	return s.Misses - e.Source - e.Shared - e.Tier - e.Backup - e.Fallback - e.Error
 }
 
+// counts are striped where reads can raise them without meeting at a lock. Those eight take the memory of one.
 type counts struct {
-	invalid, filtered, shared, backups, fallbacks           store.Counter
-	loads, refreshes, failures, refused, uncached, tierHits store.Counter
+	invalid, filtered, loads, backups                                   store.Counter
+	shared, fallbacks, refreshes, failures, refused, uncached, tierHits atomic.Int64
 
 	ends    endCounts
 	latency latencies
 }
 
-type endCounts struct{ source, shared, tier, backup, fallback, failed store.Counter }
+type endCounts struct {
+	source, backup, failed store.Counter
+	shared, tier, fallback atomic.Int64
+}
 
 func newCounts() *counts {
 	n := store.NewCounters()
-	return &counts{n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), n(), endCounts{n(), n(), n(), n(), n(), n()}, latencies{instant: n()}}
+	return &counts{
+		invalid: n(), filtered: n(), loads: n(), backups: n(),
+		ends: endCounts{source: n(), backup: n(), failed: n()}, latency: latencies{instant: n()},
+	}
 }
 
 // count notes the end of a miss. A not-found has an origin here too.
@@ -82,13 +90,13 @@ func (e *endCounts) count(origin Origin, launched bool, err error) {
 	case origin == FromSource && launched:
 		e.source.Inc()
 	case origin == FromTier:
-		e.tier.Inc()
+		e.tier.Add(1)
 	case origin == FromBackup:
 		e.backup.Inc()
 	case origin == FromFallback:
-		e.fallback.Inc()
+		e.fallback.Add(1)
 	default:
-		e.shared.Inc()
+		e.shared.Add(1)
 	}
 }
 

@@ -141,7 +141,7 @@ func (f *flight[K, V]) take(key fleet.Key, e *fleet.Entry) bool {
 	case own != nil && now < own.Value.stale && a.born <= own.Value.born && (a.absent || a.due <= own.Value.due):
 		return false // it is what is being refreshed
 	}
-	l.counts.tierHits.Inc()
+	l.counts.tierHits.Add(1)
 	f.born, f.fate = a.born, taken
 	if f.land(&a, now); f.overtaken {
 		f.fate = putOff

@@ -194,8 +194,8 @@ func (w *warming[K, V]) load(keys []K) (failed map[K]error) {
 }
 
 func (w *warming[K, V]) pause() bool {
-	over := make(chan struct{})
-	defer w.loader.store.Clock().AfterFunc(roomPause, func() { close(over) }).Stop()
+	over, timer := w.loader.after(roomPause)
+	defer timer.Stop()
 	select {
 	case <-over:
 		return true

@@ -96,11 +96,8 @@ func (c *collector) collectLoader(out chan<- prometheus.Metric, l guard.LoaderRe
 	name := labelOf(l.Name)
 	c.loaders.collect(out, l.Stats, name)
 	c.uses.collect(out, l, name, labelOf(l.Backend), l.Tier)
-	for outcome, n := range map[string]int64{
-		"hit": l.Hits, "null_hit": l.NullHits, "invalid": l.Invalid, "filtered": l.Filtered, "shared_load": l.Ends.Shared,
-		"tier": l.Ends.Tier, "backup": l.Ends.Backup, "fallback": l.Ends.Fallback, "source": l.Ends.Source, "error": l.Ends.Error,
-	} {
-		c.outcomes.collect(out, n, name, outcome)
+	for end, n := range endsOf(l.Stats) {
+		c.outcomes.collect(out, n, name, endNames[end].ID)
 	}
 	buckets := make(map[float64]uint64, len(l.Latency.Buckets))
 	for _, bucket := range l.Latency.Buckets {

@@ -21,7 +21,7 @@ const (
 	endCount
 )
 
-// endNames has each place's name in JSON, which is also its class in the style sheet, its label and what it means.
+// endNames has each place's name in JSON, in metrics and in the style sheet, its label and what it means.
 var endNames = [endCount]struct{ ID, Label, Meaning string }{
 	endHit:      {"hit", "Hit", "Answered by a fresh value"},
 	endNull:     {"null_hit", "Null marker", "Answered by a remembered not-found"},

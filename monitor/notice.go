@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -55,8 +56,8 @@ func (s *status) notices() []notice {
 		k := s.BigKeys[0]
 		all = append(all, notice{"Big key", k.Key, fmt.Sprintf("This %s takes %s.", k.Type, size(float64(k.Memory))), false})
 	}
-	mild := slices.DeleteFunc(slices.Clone(all), func(n notice) bool { return n.Severe })
-	return append(slices.DeleteFunc(all, func(n notice) bool { return !n.Severe }), mild...)
+	slices.SortStableFunc(all, func(a, b notice) int { return cmp.Compare(oneIf(b.Severe), oneIf(a.Severe)) })
+	return all
 }
 
 // IsHot reports whether a key stands out. The keys' rates include writes, so they can add up to more than the hits.

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"context"
 	"errors"
 	"os"
 	"strconv"
@@ -19,7 +18,7 @@ func (b *bell) start(f *follower) {
 	go func() {
 		defer close(b.done)
 		for life := f.tier.life; life.Err() == nil; {
-			listen(life, f)
+			listen(f)
 			select {
 			case <-life.Done():
 			case <-time.After(heartbeat / 5):
@@ -37,17 +36,15 @@ func (b *bell) wait(limit time.Duration) {
 }
 
 // listen returns when its subscription has failed, or a heartbeat has found a message that it did not ring for.
-func listen(ctx context.Context, f *follower) {
+func listen(f *follower) {
 	if !f.inTouch.Load() {
 		return
 	}
 	heard := f.applied.Load()
-	subscription := f.tier.client.Subscribe(ctx, f.tier.logKey())
-	end := func() { _ = subscription.Close() } // it fails if it was closed already
-	defer context.AfterFunc(ctx, end)()
+	subscription, end := f.tier.subscribe(f.tier.logKey())
 	defer end()
 	for {
-		received, err := subscription.ReceiveTimeout(ctx, 2*heartbeat)
+		received, err := subscription.ReceiveTimeout(f.tier.life, 2*heartbeat)
 		if err != nil && (!errors.Is(err, os.ErrDeadlineExceeded) || f.applied.Load() > heard) {
 			return
 		}

@@ -105,11 +105,7 @@ func TestInstancesShareLoadsAndInvalidations(t *testing.T) {
 	}
 	t.Run("seawalltest", func(t *testing.T) {
 		server := seawalltest.New(t)
-		test(t, func() redis.UniversalClient {
-			client := redis.NewClient(&redis.Options{Addr: server.Addr()})
-			t.Cleanup(func() { _ = client.Close() })
-			return client
-		})
+		test(t, func() redis.UniversalClient { return newClient(t, &redis.Options{Addr: server.Addr()}) })
 	})
 	redistest.Engines(t, func(t *testing.T, e redistest.Engine) {
 		server := e.Single(t)

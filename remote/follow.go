@@ -50,9 +50,12 @@ func (f *follower) stop() {
 	f.bell.wait(f.tier.options.Budget)
 }
 
-func (f *follower) wake() {
+func (f *follower) wake() { nudge(f.wakeup) }
+
+// nudge fills a channel that has room for one wake-up.
+func nudge(wakeup chan<- struct{}) {
 	select {
-	case f.wakeup <- struct{}{}:
+	case wakeup <- struct{}{}:
 	default:
 	}
 }

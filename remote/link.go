@@ -68,6 +68,17 @@ func (t *Tier) noteResult(err error) {
 	}
 }
 
+// subscribe returns a subscription that lasts until end is called or the tier is closed.
+func (t *Tier) subscribe(channel string) (_ *redis.PubSub, end func()) {
+	subscription := t.client.Subscribe(t.life, channel)
+	hangUp := func() { _ = subscription.Close() } // it fails if it was closed already
+	stop := context.AfterFunc(t.life, hangUp)
+	return subscription, func() {
+		stop()
+		hangUp()
+	}
+}
+
 // unanswered tells a fault of the connection from an error that Redis replied with, which costs no time.
 func unanswered(err error) bool {
 	_, replied := errors.AsType[redis.Error](err)

@@ -41,7 +41,7 @@ func (tap lockTap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func TestLocksSurviveRepeatedAndLateCommands(t *testing.T) {
 	addr, ctx := redistest.Start(t), t.Context()
-	admin := lockClient(t, &redis.Options{Addr: addr})
+	admin := newClient(t, &redis.Options{Addr: addr})
 	other := lockTier(t, admin, lockPatience)
 	visit := func() error {
 		lease, err := other.TryLock(ctx, "job", time.Hour)
@@ -52,14 +52,14 @@ func TestLocksSurviveRepeatedAndLateCommands(t *testing.T) {
 	}
 	require.NoError(t, visit(), "the server now knows the script")
 	tapped := func(tap lockTap) redis.UniversalClient {
-		client := lockClient(t, &redis.Options{Addr: addr})
+		client := newClient(t, &redis.Options{Addr: addr})
 		client.AddHook(tap)
 		return client
 	}
 
 	t.Run("go-redis resends after a lost reply", func(t *testing.T) {
 		proxy := redistest.NewProxy(t, addr)
-		tier := lockTier(t, lockClient(t, &redis.Options{Addr: addr, Dialer: proxy.Dial}), lockPatience)
+		tier := lockTier(t, newClient(t, &redis.Options{Addr: addr, Dialer: proxy.Dial}), lockPatience)
 		var drops []<-chan struct{}
 		for _, verb := range []string{"try", "wait", "renew", "release"} {
 			drops = append(drops, proxy.DropNextReply(func(args []string) bool { return slices.Contains(args, verb) }))

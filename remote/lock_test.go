@@ -30,7 +30,7 @@ func lockTier(t *testing.T, client redis.UniversalClient, budget time.Duration) 
 	return tier
 }
 
-func lockClient(t *testing.T, options *redis.Options) *redis.Client {
+func newClient(t testing.TB, options *redis.Options) *redis.Client {
 	client := redis.NewClient(options)
 	t.Cleanup(func() { _ = client.Close() }) // the test may have done so
 	return client
@@ -38,7 +38,7 @@ func lockClient(t *testing.T, options *redis.Options) *redis.Client {
 
 // bubbleLockClient has a numeric address, which Dial ignores, because go-redis would look up a name from inside the bubble.
 func bubbleLockClient(t *testing.T, server *seawalltest.Cache) *redis.Client {
-	return lockClient(t, &redis.Options{Addr: "127.0.0.1:0", Dialer: server.Dial})
+	return newClient(t, &redis.Options{Addr: "127.0.0.1:0", Dialer: server.Dial})
 }
 
 // inLockBubble runs a test in fake time, with a server and a way to start instances on it.

@@ -114,9 +114,7 @@ func (l *lobby) listen(t *Tier) {
 	}
 	l.listening = true
 	go func() {
-		subscription := t.client.Subscribe(t.life, t.lockChannel())
-		end := func() { _ = subscription.Close() } // it fails if it was closed already
-		defer context.AfterFunc(t.life, end)()
+		subscription, end := t.subscribe(t.lockChannel())
 		defer end()
 		for l.hear(subscription.ReceiveTimeout(t.life, lockQuiet)) {
 		}
@@ -127,18 +125,12 @@ func (l *lobby) listen(t *Tier) {
 func (l *lobby) hear(received any, err error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	wake := func(token string) {
-		select {
-		case l.bidders[token] <- struct{}{}:
-		default:
-		}
-	}
 	switch m := received.(type) {
 	case *redis.Message:
-		wake(m.Payload)
+		nudge(l.bidders[m.Payload])
 	case *redis.Subscription: // anybody's turn may have come before it began
-		for token := range l.bidders {
-			wake(token)
+		for _, bidder := range l.bidders {
+			nudge(bidder)
 		}
 	}
 	l.listening = err == nil && (len(l.lines) > 0 || time.Since(l.emptied) < lockQuiet)

@@ -20,12 +20,6 @@ import (
 
 const farDeadline = 9_999_999_999_123 // past what a Duration holds
 
-func transferClient(t testing.TB, options *redis.Options) *redis.Client {
-	client := redis.NewClient(options)
-	t.Cleanup(func() { _ = client.Close() })
-	return client
-}
-
 // servedCache returns a cache and a client of it, so that the same commands can fill and read it and Redis.
 func servedCache(t testing.TB) (*seawall.Cache, *redis.Client) {
 	cache := cachetest.Open(t, seawall.Options{})
@@ -33,7 +27,7 @@ func servedCache(t testing.TB) (*seawall.Cache, *redis.Client) {
 	listener := cachetest.Must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	return cache, transferClient(t, &redis.Options{Addr: listener.Addr().String()})
+	return cache, newClient(t, &redis.Options{Addr: listener.Addr().String()})
 }
 
 // A specimens fills a server with keys, and remembers their names.

@@ -21,7 +21,7 @@ import (
 )
 
 func plainRedis(t testing.TB) *redis.Client {
-	return transferClient(t, &redis.Options{Addr: redistest.Start(t)})
+	return newClient(t, &redis.Options{Addr: redistest.Start(t)})
 }
 
 func thereAndBack(t *testing.T, server redis.UniversalClient, fieldTTLs bool) {
@@ -55,7 +55,7 @@ func TestTransferKeepsEveryTypeOnEveryServer(t *testing.T) {
 	t.Run("Redis 7.2", func(t *testing.T) { everywhere(redistest.Redis(t), false)(t) })
 	t.Run("Valkey", func(t *testing.T) { everywhere(redistest.Valkey(t), true)(t) })
 	t.Run("Redis 8", func(t *testing.T) {
-		thereAndBack(t, transferClient(t, &redis.Options{Addr: redistest.StartNewer(t), Protocol: 2}), true)
+		thereAndBack(t, newClient(t, &redis.Options{Addr: redistest.StartNewer(t), Protocol: 2}), true)
 	})
 }
 
@@ -64,7 +64,7 @@ func TestImportSaysWhenItCouldMissKeys(t *testing.T) {
 	ctx, cache, servers := t.Context(), cachetest.Open(t, seawall.Options{}), redistest.Redis(t).Cluster(t)
 	client := servers.NewClient()
 	require.NoError(t, client.Set(ctx, "k", "v", 0).Err())
-	_, err := remote.Import(ctx, cache, transferClient(t, &redis.Options{Addr: servers.Primary("k")}), remote.TransferOptions{})
+	_, err := remote.Import(ctx, cache, newClient(t, &redis.Options{Addr: servers.Primary("k")}), remote.TransferOptions{})
 	require.ErrorContains(t, err, "cluster mode")
 
 	move := sync.OnceFunc(func() { servers.MoveSlots("k") })
@@ -129,7 +129,7 @@ func (h transferHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.
 // hookedRedis returns two clients of one server. The first calls hook, with the second.
 func hookedRedis(t *testing.T, hook func(other *redis.Client, args []any)) (hooked, other *redis.Client) {
 	other = plainRedis(t)
-	hooked = transferClient(t, &redis.Options{Addr: other.Options().Addr})
+	hooked = newClient(t, &redis.Options{Addr: other.Options().Addr})
 	hooked.AddHook(transferHook(func(args []any) { hook(other, args) }))
 	return hooked, other
 }
@@ -177,7 +177,7 @@ func TestExportIsExactWhenCommandsAreResent(t *testing.T) {
 	s.do("rpush", "large", strings.Repeat("x", 1<<20), "last")
 	cachetest.Must(remote.Export(ctx, cache, server, remote.TransferOptions{})) // Redis now has the script
 	proxy := redistest.NewProxy(t, server.Options().Addr)
-	client := transferClient(t, &redis.Options{Addr: server.Options().Addr, Dialer: proxy.Dial})
+	client := newClient(t, &redis.Options{Addr: server.Options().Addr, Dialer: proxy.Dial})
 	for _, word := range []string{"restore", "RPUSH", "XADD", "renamenx"} {
 		require.NoError(t, server.FlushAll(ctx).Err())
 		dropped := proxy.DropNextReply(func(args []string) bool { return slices.Contains(args, word) })
@@ -202,7 +202,7 @@ func TestExportNamesHashesWhoseTTLsTheServerLacks(t *testing.T) {
 
 func TestImportNamesAKeyOfAnUnknownKind(t *testing.T) {
 	ctx, cache := t.Context(), cachetest.Open(t, seawall.Options{})
-	server := transferClient(t, &redis.Options{Addr: redistest.StartNewer(t)})
+	server := newClient(t, &redis.Options{Addr: redistest.StartNewer(t)})
 	if err := server.Do(ctx, "vadd", "vectors", "values", 2, 1, 0, "a").Err(); err != nil {
 		t.Skip("this server has no vector sets: ", err)
 	}
@@ -215,7 +215,7 @@ func TestImportNamesAKeyOfAnUnknownKind(t *testing.T) {
 
 func TestTransferKeepsTheTimeLeftWhenClocksDiffer(t *testing.T) {
 	ctx, cache := t.Context(), cachetest.Open(t, seawall.Options{Clock: cachetest.Clock()})
-	server := transferClient(t, &redis.Options{Addr: redistest.StartNewer(t)})
+	server := newClient(t, &redis.Options{Addr: redistest.StartNewer(t)})
 	cachetest.Must(cache.HSet("k", "f", "v"))
 	cachetest.Must(cache.HExpire("k", time.Hour, "f"))
 	cachetest.Must(cache.Expire("k", 2*time.Hour))
