@@ -119,12 +119,14 @@ func (f *stormyFleet) during(t *testing.T, name string, fault func()) {
 	for _, in := range f.instances {
 		in.until(t, func(s guard.TierStats) bool { return s.InTouch && s.Pending == 0 })
 	}
+	ids, want := make([]int, stormRows), map[int]int{}
+	for id := range ids {
+		ids[id] = id
+		want[id], _ = f.source.version(id)
+	}
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		for i, in := range f.instances {
-			for id := range stormRows {
-				want, _ := f.source.version(id)
-				require.Equal(c, want, cachetest.Must(in.Get(t.Context(), id)), "instance %d, row %d", i, id)
-			}
+			require.Equal(c, want, cachetest.Must(in.GetMany(t.Context(), ids)), "instance %d", i)
 		}
 	}, 2*ample, 50*time.Millisecond, name)
 }
