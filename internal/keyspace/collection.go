@@ -73,9 +73,9 @@ func (k *Key) beginEdit() *change.Recorder {
 	if k.shard.Preserve(k.hash, k.entry); !k.undoable() {
 		return nil
 	}
-	rec := k.tx.newEditor(k.ks, k.name)
-	k.record(step{kind: edited, entry: k.entry, was: boxOf(k.entry).size, rec: rec})
-	return &rec.Recorder
+	s := k.record(edited)
+	s.was, s.rec = boxOf(k.entry).size, k.tx.newEditor(k.ks, k.name)
+	return &s.rec.Recorder
 }
 
 func endEdit(sh *store.Shard, hash uint64, e *store.Header) {

@@ -54,11 +54,11 @@ func (tx *Tx) redo(ks *Keyspace, r record.Record) {
 	}
 }
 
-// redoSwap adds the records that give the key the entry e, or delete it if e is nil.
+// redoSwap adds the records that give the key the entry e, or delete it if e is nil. There is a journal.
 func (k *Key) redoSwap(e *store.Header) {
 	if e == nil {
 		k.tx.redo(k.ks, record.Record{Op: record.Delete, Key: k.name})
-	} else if k.ks.journaled() {
+	} else {
 		k.tx.records = (*layout)(k.ks).Encode(k.tx.payload(k.ks), e)
 	}
 }

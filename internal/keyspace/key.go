@@ -171,7 +171,7 @@ func (k *Key) SetDeadline(deadline int64) {
 // retime is SetDeadline for a caller that tells the journal in other words.
 func (k *Key) retime(deadline int64) {
 	if k.tx != nil {
-		k.record(step{kind: retimed, entry: k.entry, was: k.entry.Deadline()})
+		k.record(retimed).was = k.entry.Deadline()
 	}
 	k.shard.SetDeadline(k.hash, k.entry, deadline)
 }
@@ -245,7 +245,7 @@ func (k *Key) put(e *store.Header) error {
 
 // swap makes e, which may be nil, the key's entry.
 func (k *Key) swap(e *store.Header) {
-	if k.undoable() {
+	if k.ks.journaled() && k.undoable() {
 		k.redoSwap(e)
 	}
 	k.replace(e)
@@ -254,7 +254,8 @@ func (k *Key) swap(e *store.Header) {
 // replace is swap for a caller that tells the journal in other words.
 func (k *Key) replace(e *store.Header) {
 	if k.tx != nil {
-		k.record(step{kind: swapped, entry: e, old: k.entry})
+		s := k.record(swapped)
+		s.old, s.entry = k.entry, e
 	}
 	exchange(k.shard, k.hash, k.entry, e)
 	k.entry = e

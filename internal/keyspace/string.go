@@ -71,7 +71,7 @@ func (k *Key) SetString(value string, deadline int64) error {
 		return k.put(newInline(k.name, value, deadline))
 	}
 	if k.undoable() {
-		k.record(step{kind: overwritten, entry: e, was: int64(len(k.tx.overwritten))})
+		k.record(overwritten).was = int64(len(k.tx.overwritten))
 		k.tx.overwritten = append(k.tx.overwritten, stringOf(e, k.name)...)
 	}
 	if deadline != e.Deadline() {

@@ -223,9 +223,16 @@ func (tx *Tx) recycle() error {
 	ks, ready, owed := tx.ks, tx.ready, tx.receipt
 	ordered.Store64(&tx.generation, tx.generation.Load()+1)
 	tx.forget(0)
-	tx.committed, tx.limited, tx.held, tx.receipt = false, false, shardSet{}, receipt{}
-	tx.names, tx.notices = truncate(tx.names, 0), truncate(tx.notices, 0)
-	tx.shards, tx.guests, tx.overwritten, tx.records = tx.shards[:0], tx.guests[:0], tx.overwritten[:0], tx.records[:0]
+	tx.held = shardSet{}
+	tx.committed, tx.limited, tx.receipt = false, false, receipt{}
+	tx.shards = tx.shards[:0]
+	tx.guests = tx.guests[:0]
+	tx.records = tx.records[:0]
+	tx.overwritten = tx.overwritten[:0]
+	tx.names = truncate(tx.names, 0)
+	if len(tx.notices) > 0 {
+		tx.notices = truncate(tx.notices, 0)
+	}
 	if ready != nil || tx.awaited != nil {
 		tx.awaited, tx.ready = nil, nil
 	}

@@ -28,9 +28,12 @@ const (
 	exchanged // the databases whose numbers are hash and was
 )
 
-func (k *Key) record(s step) {
-	s.shard, s.hash = k.shard, k.hash
-	k.tx.steps = append(k.tx.steps, s)
+// record adds a step that changes the key's present entry, for the caller to complete.
+func (k *Key) record(kind stepKind) *step {
+	k.tx.steps = append(k.tx.steps, step{})
+	s := &k.tx.steps[len(k.tx.steps)-1]
+	s.kind, s.shard, s.hash, s.entry = kind, k.shard, k.hash, k.entry
+	return s
 }
 
 // checkFixed refuses a transaction that took keys out of eviction's reach, if too little is left within it.
@@ -94,11 +97,13 @@ func (tx *Tx) newEditor(ks *Keyspace, key string) (e *editor) {
 // forget drops the steps from one on, and keeps a few of their editors for use again.
 func (tx *Tx) forget(from int) {
 	const few = 32
-	for _, s := range tx.steps[from:] {
-		if s.rec != nil && len(tx.spare) < few && cap(s.rec.Inverses) <= few {
-			s.rec.Inverses, s.rec.key = truncate(s.rec.Inverses, 0), ""
-			tx.spare = append(tx.spare, s.rec)
+	for i := from; i < len(tx.steps); i++ {
+		if rec := tx.steps[i].rec; rec != nil && len(tx.spare) < few && cap(rec.Inverses) <= few {
+			rec.Inverses, rec.key = truncate(rec.Inverses, 0), ""
+			tx.spare = append(tx.spare, rec)
 		}
+		tx.steps[i] = step{}
 	}
-	tx.steps, tx.labelled, tx.selected = truncate(tx.steps, from), nil, nil
+	tx.steps = tx.steps[:from]
+	tx.labelled, tx.selected = nil, nil
 }
