@@ -42,7 +42,7 @@ type Sketch[K comparable] struct {
 	burst int // samples in this window
 	now   int64
 	unit  float64 // the weight of a sample taken now
-	slots [buckets][ways]slot[K]
+	slots [][ways]slot[K] // nil until the first sample
 }
 
 type slot[K comparable] struct {
@@ -66,9 +66,13 @@ func (s *Sketch[K]) Add(key K, now int64) {
 			return
 		}
 	}
-	bucket := &s.slots[maphash.Comparable(s.seed, key)%buckets]
+	i := maphash.Comparable(s.seed, key) % buckets
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.slots == nil {
+		s.slots = make([][ways]slot[K], buckets)
+	}
+	bucket := &s.slots[i]
 	s.advance(now)
 	if s.burst++; s.burst == crowd {
 		s.thinUntil.Store(now + calm)
