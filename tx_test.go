@@ -269,3 +269,18 @@ func TestANilFunctionIsInvalid(t *testing.T) {
 		assert.ErrorIs(t, err, seawall.ErrInvalid)
 	}
 }
+
+func TestAKeptTxNeverJoinsALaterTransaction(t *testing.T) {
+	c := cachetest.Open(t, seawall.Options{})
+	var kept []*seawall.Tx
+	for range 50 {
+		require.NoError(t, c.Update([]string{"k"}, func(tx *seawall.Tx) error {
+			for _, old := range kept {
+				assert.ErrorIs(t, old.Set("k", "stale", 0), seawall.ErrClosed)
+			}
+			kept = append(kept, tx)
+			return nil
+		}))
+	}
+	assert.Zero(t, must(c.Exists("k")))
+}
