@@ -10,6 +10,7 @@ import (
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/types"
 )
 
 // Copies share memory and have different locks, so each is read and edited by a goroutine of its own.
@@ -20,10 +21,11 @@ func TestCopiesOfALargeCollectionAreIndependent(t *testing.T) {
 	cachetest.Must(c.RPush("l0", names...))
 	for _, name := range names {
 		cachetest.Must(c.HSet("h0", name, "-"))
+		cachetest.Must(c.ZAdd("z0", types.Z{Member: name}))
 	}
 	const copies = 8
 	for i := 1; i < copies; i++ {
-		for _, kind := range []string{"h", "l"} {
+		for _, kind := range []string{"h", "l", "z"} {
 			require.True(t, cachetest.Must(c.Copy(kind+strconv.Itoa(i-1), kind+strconv.Itoa(i), false)))
 		}
 	}
@@ -34,6 +36,7 @@ func TestCopiesOfALargeCollectionAreIndependent(t *testing.T) {
 			assert.Equal(t, "-", cachetest.Must(c.HGet("h"+own, names[0])))
 			cachetest.Must(c.HSet("h"+own, names[1], own))
 			cachetest.Must(c.HDel("h"+own, names[1+i]))
+			cachetest.Must(c.ZIncrBy("z"+own, float64(i), names[1]))
 			cachetest.Must(c.RPop("l" + own))
 			cachetest.Must(c.RPush("l"+own, own))
 			assert.NoError(t, c.LSet("l"+own, 0, own))
@@ -46,6 +49,7 @@ func TestCopiesOfALargeCollectionAreIndependent(t *testing.T) {
 		own := strconv.Itoa(i)
 		assert.Equal(t, append(append([]string{own}, names[1:299]...), own), cachetest.Must(c.LRange("l"+own, 0, -1)))
 		assert.Equal(t, own, cachetest.Must(c.HGet("h"+own, names[1])))
+		assert.Equal(t, []types.Z{{Member: names[1], Score: float64(i)}}, cachetest.Must(c.ZPopMax("z"+own, 1)))
 		assert.EqualValues(t, 299, cachetest.Must(c.HLen("h"+own)))
 	}
 }

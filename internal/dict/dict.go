@@ -117,6 +117,9 @@ func (d *Dict) Size() int64 {
 	return fixed + d.table.Bytes() + d.blocks
 }
 
+// Bytes returns the part of Size that names and values take.
+func (d *Dict) Bytes() int64 { return d.blocks }
+
 func (d *Dict) find(hash uint64, name string) (b *block, value string) {
 	if b = d.table.First(hash); b == nil {
 		return nil, ""

@@ -71,6 +71,14 @@ func (h Hash) Len() int {
 	return h.cell.Packed.Len() / 2
 }
 
+// Bytes returns about how much the fields and values take with their lengths, and seldom less.
+func (h Hash) Bytes() int {
+	if l := h.large(); l != nil {
+		return int(l.fields.Bytes()+l.deadlines.Size()) + 2*l.fields.Len()
+	}
+	return h.cell.Packed.End()
+}
+
 // View returns the value of field, valid until the next edit. Unlike Get, it costs that edit nothing.
 func (h Hash) View(field string) (value string, found bool) {
 	if l := h.large(); l != nil {

@@ -29,8 +29,10 @@ func (w *writer) length(n uint64) {
 }
 
 func (w *writer) string(s string) {
-	if len(s) < length14 { // most are this short
-		*w = append(append(*w, byte(len(s))), s...)
+	// Most strings are this short. As they have room, no pointer is written, which the collector would have to see.
+	if at := len(*w); len(s) < length14 && at+len(s) < cap(*w) {
+		*w = (*w)[:at+1+len(s)]
+		(*w)[at] = byte(copy((*w)[at+1:], s))
 		return
 	}
 	w.length(uint64(len(s)))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/errs"
+	"github.com/seawall/seawall/internal/hash"
 )
 
 // Value is a key's value: String if Kind says so, and otherwise Cell.
@@ -24,6 +25,9 @@ type Value struct {
 
 // size is seldom less than what the value takes in a payload.
 func (v *Value) size() int {
+	if v.Kind == cell.Hash {
+		return hash.Of(&v.Cell).Bytes()
+	}
 	if v.Cell.Large != nil && v.Kind != cell.String {
 		return int(v.Cell.Large.Size())
 	}

@@ -3,17 +3,22 @@ package zset
 import (
 	"unsafe"
 
+	"github.com/seawall/seawall/expire/due"
+	"github.com/seawall/seawall/internal/dict"
 	"github.com/seawall/seawall/internal/heap"
 )
 
 // An entry is one allocation without pointers, in which the member's bytes follow length. They never change, so a view
-// of them is valid for good.
+// of them is valid for good. Once several sets share an entry, its score does not change either.
 type entry struct {
 	score  float64
-	length uint32
+	length uint32 // and sharedBit
 }
 
-const memberOffset = 12
+const (
+	memberOffset = 12
+	sharedBit    = 1 << 31
+)
 
 // entrySize leaves a byte for an empty member, whose view would else point past the allocation.
 func entrySize(member string) int { return heap.Round(memberOffset + max(len(member), 1)) }
@@ -27,5 +32,20 @@ func newEntry(member string, score float64) *entry {
 }
 
 func (e *entry) member() string {
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), memberOffset)), e.length)
+	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), memberOffset)), e.length&^sharedBit)
 }
+
+func (e *entry) shared() bool { return e.length&sharedBit != 0 }
+
+// share writes only while one set has the entry, as another's lock is not held.
+func (e *entry) share() {
+	if !e.shared() {
+		e.length |= sharedBit
+	}
+}
+
+// byMember is how a table sees entries.
+type byMember struct{}
+
+func (byMember) Hash(e *entry) uint64 { return dict.Hash(e.member()) }
+func (byMember) Due(*entry) int64     { return due.Never }

@@ -26,16 +26,10 @@ type large struct {
 
 func newLarge() *large {
 	l := new(large)
-	l.members.Init(l)
+	l.members.Init(byMember{})
 	l.order.init()
 	return l
 }
-
-// Hash implements table.Traits.
-func (l *large) Hash(e *entry) uint64 { return dict.Hash(e.member()) }
-
-// Due implements table.Traits.
-func (*large) Due(*entry) int64 { return due.Never }
 
 func (l *large) find(hash uint64, member string) Slot {
 	e := l.members.First(hash)
@@ -54,10 +48,14 @@ func setChange(member string, score float64) change.Change {
 
 func (l *large) put(rec *change.Recorder, slot Slot, member string, score float64) {
 	e := slot.entry
-	if slot.Found {
-		l.order.rescore(e, score)
-	} else {
+	switch {
+	case !slot.Found:
 		e = l.add(slot.place, member, score)
+	case e.shared():
+		l.remove(nil, slot)
+		e = l.add(slot.place, member, score)
+	default:
+		l.order.rescore(e, score)
 	}
 	if rec == nil {
 		return
@@ -91,7 +89,7 @@ func (l *large) removeRanks(rec *change.Recorder, from, to int) {
 		l.order.seekRank(&p, from)
 		run := p.leaf.entries[p.at:min(p.leaf.n, p.at+to-from)]
 		for _, e := range run {
-			l.forget(rec, l.Hash(e), e)
+			l.forget(rec, dict.Hash(e.member()), e)
 		}
 		l.order.remove(&p, len(run))
 		to -= len(run)

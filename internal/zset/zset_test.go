@@ -46,7 +46,7 @@ func audit(t *testing.T, l *large) []Pair {
 			holds(n.entries[i] == nil && math.IsInf(n.scores[i], 1) && (n.branch == nil || n.children[i] == nil), "free keys are clear")
 		}
 		for i, e := range n.entries[:n.n] {
-			holds(e.score == n.scores[i] && l.find(l.Hash(e), e.member()).entry == e, "the tree agrees with the table")
+			holds(e.score == n.scores[i] && l.find(byMember{}.Hash(e), e.member()).entry == e, "the tree agrees with the table")
 			if n.branch == nil {
 				entryBytes += int64(entrySize(e.member()))
 				count++
