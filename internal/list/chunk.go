@@ -28,7 +28,7 @@ type chunk struct {
 	long   window[string] // the others
 	held   int64          // the heap that those take
 	start  int            // the position of the first element; see large.first
-	shared bool           // another list may be reading the buffers of sizes and data
+	shared bool           // another list may be reading the windows' buffers
 }
 
 // A cursor is a place between two elements of a chunk: how much of each window lies before it.
@@ -180,6 +180,7 @@ func (c *chunk) pop(end End) string {
 	if size := c.sizes.cut(end, 1)[0]; size < longMark {
 		return view(c.data.cut(end, int(size)))
 	}
+	c.unshare() // the slot is cleared
 	slot := &c.long.cut(end, 1)[0]
 	s := *slot
 	*slot = ""

@@ -6,25 +6,39 @@ import (
 	"github.com/seawall/seawall/internal/cell"
 )
 
-// Clone implements cell.Cloner. The two lists share each chunk's bytes until they write to it, and both are charged for
-// them in full, since either may outlive the other.
+// Clone implements cell.Cloner. The two lists share the directory until their next edit, and each chunk until they
+// write to it. Both are charged in full, since either may outlive the other.
 func (l *large) Clone() cell.Large {
-	chunks := l.chunks.items()
-	clone := &large{chunks: window[chunk]{buf: slices.Clone(chunks)}, first: l.first, count: l.count}
-	for i := range chunks {
-		c := &clone.chunks.buf[i]
-		c.shared, chunks[i].shared = true, true
-		c.long = window[string]{buf: append([]string(nil), c.long.items()...)} // a pop clears its slot
-		clone.bytes += c.size()
+	l.shared = true
+	clone := *l
+	clone.spare = nil
+	if l.spare != nil {
+		clone.bytes -= l.spare.size() + chunkSize
 	}
-	return clone
+	return &clone
 }
 
-// unshare must come before any write to sizes or data. It leaves the chunk's size and room as they were.
-func (c *chunk) unshare() {
-	if c.shared {
-		c.sizes.buf = append(make([]byte, 0, cap(c.sizes.buf)), c.sizes.buf...)
-		c.data.buf = append(make([]byte, 0, cap(c.data.buf)), c.data.buf...)
-		c.shared = false
+// unshare must come before any edit of the list.
+func (l *large) unshare() {
+	if l.shared {
+		l.shared = false
+		l.chunks.detach()
+		chunks := l.chunks.items()
+		for i := range chunks {
+			chunks[i].shared = true
+		}
 	}
 }
+
+// unshare must come before any write to the chunk's windows.
+func (c *chunk) unshare() {
+	if c.shared {
+		c.shared = false
+		c.sizes.detach()
+		c.data.detach()
+		c.long.detach()
+	}
+}
+
+// detach moves the window to a buffer of its own, with the same size and room.
+func (w *window[T]) detach() { w.buf = slices.Clone(w.buf[:cap(w.buf)])[:len(w.buf):cap(w.buf)] }

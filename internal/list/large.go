@@ -13,10 +13,11 @@ type large struct {
 	chunks window[chunk]
 	// first is the position of the first element. Positions count on through the chunks, and an edit at an end changes
 	// no other element's. They may wrap around, so only their differences mean anything.
-	first int
-	count int
-	bytes int64  // the heap that the chunks hold, the spare included
-	spare *chunk // the last to be emptied, so that a queue, or a stack at the edge of a chunk, allocates nothing
+	first  int
+	count  int
+	bytes  int64  // the heap that the chunks hold, the spare included
+	spare  *chunk // the last to be emptied, so that a queue, or a stack at the edge of a chunk, allocates nothing
+	shared bool   // another list may be reading the directory
 }
 
 // roomy is the load below which a chunk is worth growing or merging. Above it, moving the chunk would buy little room.
@@ -83,6 +84,7 @@ func (l *large) read(i int, out []string) {
 }
 
 func (l *large) push(rec *change.Recorder, end End, elements ...string) {
+	l.unshare()
 	if rec != nil {
 		for _, s := range elements {
 			rec.Redo(change.Change{Op: opPush.at(end), A: s})
@@ -149,6 +151,7 @@ func (l *large) fit(c *chunk) {
 
 // pop removes an element, and returns it valid for good.
 func (l *large) pop(rec *change.Recorder, end End) string {
+	l.unshare()
 	c := l.chunkAt(end)
 	held := c.held
 	s := keep(c.pop(end))
@@ -170,6 +173,7 @@ func (l *large) drop(rec *change.Recorder, end End, n int) {
 	if n == 0 {
 		return
 	}
+	l.unshare()
 	if rec != nil {
 		rec.Redo(change.Change{Op: opDrop.at(end), N: int64(n)})
 		left := n

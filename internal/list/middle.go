@@ -12,6 +12,7 @@ func (l *large) splice(c *chunk, i, n int, with ...string) {
 }
 
 func (l *large) set(rec *change.Recorder, i int, s string) {
+	l.unshare()
 	if rec != nil {
 		rec.Redo(change.Change{Op: opSet, N: int64(i), A: s})
 		rec.Undo(change.Change{Op: opSet, N: int64(i), A: keep(l.at(i))})
@@ -26,6 +27,7 @@ func (l *large) set(rec *change.Recorder, i int, s string) {
 
 // insert puts s at each of these rising indexes, which are those that it then has.
 func (l *large) insert(rec *change.Recorder, s string, indexes []int) {
+	l.unshare()
 	if rec != nil {
 		encoded := encodeIndexes(indexes)
 		rec.Redo(change.Change{Op: opInsert, A: s, B: encoded})
@@ -49,6 +51,7 @@ func (l *large) insert(rec *change.Recorder, s string, indexes []int) {
 
 // remove takes out the elements at these rising indexes, which are all equal.
 func (l *large) remove(rec *change.Recorder, indexes []int) {
+	l.unshare()
 	if rec != nil {
 		encoded := encodeIndexes(indexes)
 		rec.Redo(change.Change{Op: opRemove, B: encoded})
