@@ -5,7 +5,7 @@ import "math/bits"
 // An Index finds distinct names in a sequence that its user keeps, for the length of one command. Unlike a map it has
 // no pointers and copies no names, which halves its cost.
 type Index struct {
-	slots []indexSlot // a power of two, at most half of them used
+	slots []indexSlot // a power of two, at most three quarters of them used
 	len   int
 	at    func(i int) string
 }
@@ -17,7 +17,7 @@ type indexSlot struct {
 
 // NewIndex returns an Index with room for n names. at returns the i-th name that was added.
 func NewIndex(n int, at func(i int) string) Index {
-	return Index{slots: make([]indexSlot, 2<<bits.Len(uint(n))), at: at}
+	return Index{slots: make([]indexSlot, 1<<bits.Len(uint(n+n/3))), at: at}
 }
 
 // probe returns the slot that has name, or the free one where it belongs.
@@ -43,7 +43,7 @@ func (x *Index) Add(name string) (i int, found bool) {
 		return int(s.end) - 1, true
 	}
 	x.len++
-	if *s = (indexSlot{hash, uint32(x.len)}); 2*x.len > len(x.slots) {
+	if *s = (indexSlot{hash, uint32(x.len)}); x.len > len(x.slots)/4*3 {
 		x.grow()
 	}
 	return x.len - 1, false

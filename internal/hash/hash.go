@@ -38,13 +38,14 @@ func Fill(c *cell.Cell, pairs []string) {
 		c.Packed.Splice(0, 0, pairs...)
 		return
 	}
-	l := newLarge()
-	l.fields.Presize(len(pairs) / 2)
+	Of(c).Expect(len(pairs) / 2)
 	for i := 0; i < len(pairs); i += 2 {
-		l.fields.Put(pairs[i], pairs[i+1])
+		Of(c).Set(pairs[i], pairs[i+1], due.Never)
 	}
-	c.Large = l
 }
+
+// Expect gives an empty hash its large form, with room for n fields.
+func (h Hash) Expect(n int) { h.enlarge().fields.Presize(n) }
 
 func (h Hash) large() *large {
 	l, _ := h.cell.Large.(*large)

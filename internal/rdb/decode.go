@@ -14,11 +14,13 @@ import (
 	"github.com/seawall/seawall/internal/zset"
 )
 
+const repeated = "a member or field comes twice"
+
 // distinct reads the next member or field, and fails if it came before.
 func (r *reader) distinct(in elements, seen *dict.Index) string {
 	name := in.next()
 	_, found := seen.Add(name)
-	r.check(!found, "a member or field comes twice")
+	r.check(!found, repeated)
 	return name
 }
 
@@ -138,46 +140,61 @@ func (r *reader) hash(form uint64) Value {
 	var (
 		in       elements
 		earliest int64
+		perField = 1 // of what in.about counts
 	)
 	if form == typeHashTTLs || form == typeHashListpackTTLs {
 		earliest = r.signed(8)
 	}
 	switch form {
 	case typeHashZiplist:
-		in = r.ziplist()
-	case typeHashListpack, typeHashListpackTTLs:
-		in = r.listpack()
+		in, perField = r.ziplist(), 2
+	case typeHashListpack:
+		in, perField = r.listpack(), 2
+	case typeHashListpackTTLs:
+		in, perField = r.listpack(), 3
 	default:
 		r.check(form != typeValkeyHashTTLs || r.version == versionValkey, "the hash is from a release candidate of Redis 7.4")
 		in = r.plain()
 	}
-	pairs, deadlines := make([]string, 0, 2*in.about), map[string]int64{}
-	seen := dict.NewIndex(in.about, func(i int) string { return pairs[2*i] })
+	v := Value{Kind: cell.Hash}
+	h := hash.Of(&v.Cell)
+	if in.about /= perField; in.about > hash.MaxPacked {
+		h.Expect(in.about)
+	} else if !hasFieldTTLs(form) {
+		r.fewFields(in, &v.Cell)
+		return v
+	}
 	for in.more() {
 		deadline := due.Never
 		if form == typeHashTTLs {
 			deadline = r.fieldDeadline(r.count(), 0, earliest-1)
 		}
-		field := r.distinct(in, &seen)
-		pairs = append(pairs, field, in.next())
+		field, value := in.next(), in.next()
 		switch form {
 		case typeHashListpackTTLs:
 			deadline = r.fieldDeadline(r.integer(in), 0, 0)
 		case typeValkeyHashTTLs:
 			deadline = r.fieldDeadline(r.signed(8), -1, 0)
 		}
-		if deadline != due.Never {
-			deadlines[field] = deadline
-		}
-	}
-	v := Value{Kind: cell.Hash}
-	if r.ok() {
-		hash.Fill(&v.Cell, pairs)
-		for field, deadline := range deadlines {
-			hash.Of(&v.Cell).SetDeadline(field, deadline)
-		}
+		r.check(h.Set(field, value, deadline), repeated)
 	}
 	return v
+}
+
+// fewFields reads all the fields first, so that a packed hash is written once.
+func (r *reader) fewFields(in elements, c *cell.Cell) {
+	pairs := make([]string, 0, 2*in.about)
+	seen := dict.NewIndex(in.about, func(i int) string { return pairs[2*i] })
+	for in.more() {
+		pairs = append(pairs, r.distinct(in, &seen), in.next())
+	}
+	if r.ok() {
+		hash.Fill(c, pairs)
+	}
+}
+
+func hasFieldTTLs(form uint64) bool {
+	return form == typeHashTTLs || form == typeHashListpackTTLs || form == typeValkeyHashTTLs
 }
 
 // fieldDeadline returns the time n after origin, unless n is the number that stands for none.

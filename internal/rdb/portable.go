@@ -29,9 +29,7 @@ func Ambiguous(v Value) (found bool) {
 }
 
 // HasFieldTTLs reports whether a payload is that of a hash with deadlines.
-func HasFieldTTLs(payload string) bool {
-	return payload != "" && (payload[0] == typeHashTTLs || payload[0] == typeHashListpackTTLs || payload[0] == typeValkeyHashTTLs)
-}
+func HasFieldTTLs(payload string) bool { return payload != "" && hasFieldTTLs(uint64(payload[0])) }
 
 // ForValkey returns a payload that [HasFieldTTLs] in the form of Valkey 9, which refuses Redis's.
 func ForValkey(payload string) (string, error) {

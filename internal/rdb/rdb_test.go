@@ -205,3 +205,27 @@ func FuzzDecode(f *testing.F) {
 		require.Equal(t, describe(v), describe(again))
 	})
 }
+
+func TestAHashIsPackedIfItFitsAndHasNoFieldTwice(t *testing.T) {
+	for _, n := range []int{hash.MaxPacked, hash.MaxPacked + 1} {
+		var fields listpackWriter
+		for i := range n {
+			fields.string("a-field-named-" + decimal(int64(i)))
+			fields.string("a value")
+		}
+		decode := func() (Value, error) {
+			w := writer{typeHashListpack}
+			w.listpack(&fields, new(listpackWriter))
+			return Decode(w.seal(versionPlain))
+		}
+		v, err := decode()
+		require.NoError(t, err)
+		assert.Equal(t, n, hash.Of(&v.Cell).Len())
+		assert.Equal(t, n <= hash.MaxPacked, v.Cell.Large == nil)
+
+		fields.string("a-field-named-7")
+		fields.string("")
+		_, err = decode()
+		assert.ErrorIs(t, err, errs.ErrPayload)
+	}
+}

@@ -100,14 +100,15 @@ func (t *tree) descendTo(p *path, member string, score float64) *node {
 // seekEntry leads an empty path to an entry that is in the tree.
 func (t *tree) seekEntry(p *path, e *entry) { p.at = t.descendTo(p, e.member(), e.score).indexOf(e) }
 
-// rank returns how many members come before an entry that is in the tree.
-func (t *tree) rank(e *entry) (rank int) {
-	n := t.root
-	for n.branch != nil {
-		i := n.through(e.member(), e.score) - 1
-		rank, n = rank+n.countBefore(i), n.children[i]
+// rank returns how many members come before an entry that is in the tree. It counts last, while the leaf is on its way.
+func (t *tree) rank(e *entry) int {
+	var p path
+	t.seekEntry(&p, e)
+	before := 0
+	for d, n := range p.inner[:p.depth] {
+		before += n.countBefore(int(p.chosen[d]))
 	}
-	return rank + n.indexOf(e)
+	return before + p.at
 }
 
 // seekRank leads an empty path to the member with this rank.
