@@ -53,3 +53,20 @@ func TestCopiesOfALargeCollectionAreIndependent(t *testing.T) {
 		assert.EqualValues(t, 299, cachetest.Must(c.HLen("h"+own)))
 	}
 }
+
+func TestAStoredPartOfASortedSetKeepsItsOwnScores(t *testing.T) {
+	c := cachetest.Must(seawall.Open(seawall.Options{}))
+	defer c.Close()
+	for _, name := range setSeries("n", 300) {
+		cachetest.Must(c.ZAdd("whole", types.Z{Member: name}))
+		cachetest.Must(c.SAdd("plain", name))
+	}
+	cachetest.Must(c.ZDiffStore("diff", "whole", "missing"))
+	cachetest.Must(c.ZDiffStore("ones", "plain", "missing"))
+	cachetest.Must(c.ZRangeStore("range", "whole", types.ByRank(0, 200)))
+	member := cachetest.Must(c.ZRange("whole", types.ByRank(7, 7)))[0]
+	for i, key := range []string{"diff", "whole", "range"} {
+		assert.EqualValues(t, 1+i, cachetest.Must(c.ZIncrBy(key, float64(1+i), member)), key)
+	}
+	assert.EqualValues(t, 1, cachetest.Must(c.ZScore("ones", member)))
+}

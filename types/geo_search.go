@@ -198,7 +198,7 @@ func (c Commands) GeoSearchStoreDist(dst, src string, q GeoSearchQuery) (int64, 
 }
 
 func (c Commands) geoSearchStore(dst, src string, q *GeoSearchQuery, distances bool) (int64, error) {
-	return c.zsetStore(dst, []string{src}, "geosearchstore", func(c Commands) ([]Z, error) {
+	return c.zsetStore(dst, []string{src}, "geosearchstore", func(c Commands) ([]Z, cell.Cell, error) {
 		hits, unit, err := c.geoSearch(src, q, nil)
 		hits = q.first(hits)
 		pairs := make([]Z, len(hits))
@@ -207,6 +207,6 @@ func (c Commands) geoSearchStore(dst, src string, q *GeoSearchQuery, distances b
 				pairs[i].Score = hit.Metres / unit
 			}
 		}
-		return zset.Sorted(pairs), err
+		return zset.Sorted(pairs), cell.Cell{}, err
 	})
 }

@@ -75,13 +75,17 @@ func (c Commands) zsetCombine(s ZStore, operation zsetOperation) (pairs []Z, err
 	return pairs, err
 }
 
-func (c Commands) zsetCombineStore(dst string, s ZStore, operation zsetOperation, reason string) (int64, error) {
-	return c.zsetStore(dst, s.Keys, reason, func(c Commands) ([]Z, error) {
+// zsetCombineStore is told whether the operation's result is a part of the first input.
+func (c Commands) zsetCombineStore(dst string, s ZStore, operation zsetOperation, part bool, reason string) (int64, error) {
+	return c.zsetStore(dst, s.Keys, reason, func(c Commands) (_ []Z, whole cell.Cell, err error) {
 		inputs, aggregate, err := s.inputs(c)
 		if err != nil {
-			return nil, err
+			return nil, whole, err
 		}
-		return operation(inputs, aggregate), nil
+		if part {
+			whole = inputs[0].Cell
+		}
+		return operation(inputs, aggregate), whole, nil
 	})
 }
 
@@ -98,7 +102,7 @@ func (c Commands) ZUnionWithScores(inputs ZStore) ([]Z, error) {
 // ZUnionStore replaces dst, whatever its type and TTL, with the union, and returns the number of members. If that is 0,
 // dst is deleted. dst may be one of the inputs.
 func (c Commands) ZUnionStore(dst string, inputs ZStore) (int64, error) {
-	return c.zsetCombineStore(dst, inputs, zset.Union[Z], "zunionstore")
+	return c.zsetCombineStore(dst, inputs, zset.Union[Z], false, "zunionstore")
 }
 
 // ZInter returns the members that are in all of the inputs, in the order of their aggregated scores.
@@ -113,7 +117,7 @@ func (c Commands) ZInterWithScores(inputs ZStore) ([]Z, error) {
 
 // ZInterStore is [Commands.ZUnionStore] for the intersection.
 func (c Commands) ZInterStore(dst string, inputs ZStore) (int64, error) {
-	return c.zsetCombineStore(dst, inputs, zset.Inter[Z], "zinterstore")
+	return c.zsetCombineStore(dst, inputs, zset.Inter[Z], false, "zinterstore")
 }
 
 // ZInterCard returns the size of the intersection, and stops counting at limit unless that is 0. The keys are as in
@@ -148,5 +152,5 @@ func (c Commands) ZDiffWithScores(keys ...string) ([]Z, error) {
 
 // ZDiffStore is [Commands.ZUnionStore] for the difference.
 func (c Commands) ZDiffStore(dst string, keys ...string) (int64, error) {
-	return c.zsetCombineStore(dst, ZStore{Keys: keys}, zset.Diff[Z], "zdiffstore")
+	return c.zsetCombineStore(dst, ZStore{Keys: keys}, zset.Diff[Z], true, "zdiffstore")
 }

@@ -81,27 +81,27 @@ func (c Commands) ZRangeWithScores(key string, span ZSpan) (_ []Z, err error) {
 // ZRangeStore replaces dst, whatever its type and TTL, with a span of src, and returns the number of members. If that
 // is 0, as when src is missing, dst is deleted.
 func (c Commands) ZRangeStore(dst, src string, span ZSpan) (int64, error) {
-	return c.zsetStore(dst, []string{src}, "zrangestore", func(c Commands) (_ []Z, err error) {
+	return c.zsetStore(dst, []string{src}, "zrangestore", func(c Commands) (_ []Z, whole cell.Cell, err error) {
 		var k keyspace.Key
 		from, to, err := c.zsetOpenSpan(&k, src, &span, keyspace.Read)
 		if err != nil {
-			return nil, err
+			return nil, whole, err
 		}
 		defer k.Close(&err)
-		return zsetViews(zset.Of(&k.Cell), from, to, false), nil
+		return zsetViews(zset.Of(&k.Cell), from, to, false), k.Cell, nil
 	})
 }
 
-// zsetStore replaces dst with the members, in order, that compute makes of the sources.
-func (c Commands) zsetStore(dst string, sources []string, reason string, compute func(Commands) ([]Z, error)) (int64, error) {
+// zsetStore replaces dst with the members that compute makes of the sources. Its results are as zset.Fill takes them.
+func (c Commands) zsetStore(dst string, sources []string, reason string, compute func(Commands) ([]Z, cell.Cell, error)) (int64, error) {
 	var count int64
 	err := c.atomicallyInto(dst, sources, func(c Commands) error {
-		pairs, err := compute(c)
+		pairs, whole, err := compute(c)
 		if err != nil {
 			return err
 		}
 		var result cell.Cell
-		zset.Fill(&result, pairs)
+		zset.Fill(&result, pairs, whole)
 		count = int64(len(pairs))
 		return c.store(dst, cell.SortedSet, &result, reason)
 	})

@@ -109,7 +109,7 @@ func (r *reader) zset(in elements, scoreIn func(elements) float64) Value {
 		pairs = append(pairs, pair)
 	}
 	if r.ok() {
-		zset.Fill(&v.Cell, zset.Sorted(pairs))
+		zset.Fill(&v.Cell, zset.Sorted(pairs), cell.Cell{})
 	}
 	return v
 }

@@ -54,16 +54,21 @@ func mergeSort[P ~Pair](pairs, buf []P) []P {
 	return buf
 }
 
-// Fill makes an empty cell hold pairs, which are in order and have no member twice.
-func Fill[P ~Pair](c *cell.Cell, pairs []P) {
+// Fill makes an empty cell hold pairs, which are in order and have no member twice. If they are a part of another set,
+// whole is that, and the two may then share memory. Otherwise it is the empty Cell.
+func Fill[P ~Pair](c *cell.Cell, pairs []P, whole cell.Cell) {
 	if len(pairs) == 0 || len(pairs) <= MaxPacked && pack(&c.Packed, pairs) {
 		return
 	}
-	l := newLarge()
+	l, donor := newLarge(), Of(&whole).large()
 	l.members.Presize(len(pairs))
 	for _, pair := range pairs {
 		p := Pair(pair)
-		l.add(dict.Hash(p.Member), p.Member, p.Score)
+		if hash := dict.Hash(p.Member); donor == nil {
+			l.add(hash, newEntry(p.Member, p.Score))
+		} else {
+			l.add(hash, donor.find(hash, p.Member).entry.share())
+		}
 	}
 	c.Large = l
 }

@@ -38,10 +38,11 @@ func (e *entry) member() string {
 func (e *entry) shared() bool { return e.length&sharedBit != 0 }
 
 // share writes only while one set has the entry, as another's lock is not held.
-func (e *entry) share() {
+func (e *entry) share() *entry {
 	if !e.shared() {
 		e.length |= sharedBit
 	}
+	return e
 }
 
 // byMember is how a table sees entries.

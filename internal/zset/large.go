@@ -50,10 +50,10 @@ func (l *large) put(rec *change.Recorder, slot Slot, member string, score float6
 	e := slot.entry
 	switch {
 	case !slot.Found:
-		e = l.add(slot.place, member, score)
+		e = l.add(slot.place, newEntry(member, score))
 	case e.shared():
 		l.remove(nil, slot)
-		e = l.add(slot.place, member, score)
+		e = l.add(slot.place, newEntry(member, score))
 	default:
 		l.order.rescore(e, score)
 	}
@@ -68,9 +68,8 @@ func (l *large) put(rec *change.Recorder, slot Slot, member string, score float6
 	}
 }
 
-func (l *large) add(hash uint64, member string, score float64) *entry {
-	e := newEntry(member, score)
-	l.entryBytes += int64(entrySize(member))
+func (l *large) add(hash uint64, e *entry) *entry {
+	l.entryBytes += int64(entrySize(e.member()))
 	l.members.Insert(hash, e, due.Never)
 	l.order.insert(e)
 	return e

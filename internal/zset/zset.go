@@ -104,7 +104,7 @@ func (z ZSet) Expect(n int) {
 func (z ZSet) enlarge() {
 	l := newLarge()
 	for member, score := range z.All {
-		l.add(dict.Hash(member), member, score)
+		l.add(dict.Hash(member), newEntry(member, score))
 	}
 	z.cell.Large = l
 }

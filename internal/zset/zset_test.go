@@ -164,7 +164,7 @@ func filled(n int) ZSet {
 		pairs[i] = Pair{fmt.Sprint("member:", i), float64(i)}
 	}
 	z := Of(new(cell.Cell))
-	Fill(z.cell, pairs)
+	Fill(z.cell, pairs, cell.Cell{})
 	return z
 }
 
@@ -210,7 +210,7 @@ func TestTakesTheLargeFormPastEitherLimit(t *testing.T) {
 	assert.Len(t, audit(t, z.large()), MaxPacked+1)
 
 	z = Of(new(cell.Cell))
-	Fill(z.cell, []Pair{{strings.Repeat("x", packed.MaxBytes), 1}})
+	Fill(z.cell, []Pair{{strings.Repeat("x", packed.MaxBytes), 1}}, cell.Cell{})
 	assert.NotNil(t, z.large())
 }
 
