@@ -23,7 +23,7 @@ func murmur(s []byte) uint64 {
 		h = (h ^ (k^k>>r)*m) * m
 	}
 	if len(s) > 0 {
-		for i := range len(s) {
+		for i := range s {
 			h ^= uint64(s[i]) << (8 * i & 63)
 		}
 		h *= m
