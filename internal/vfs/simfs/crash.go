@@ -12,10 +12,10 @@ import (
 func (s *FS) AfterKill() *FS {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	copies := map[*file]*file{nil: nil}
+	copies := map[*file]*file{}
 	copyOf := func(f *file) *file {
-		if _, ok := copies[f]; !ok {
-			copies[f] = &file{loadStill(f.data), bytes.Clone(f.disk), bytes.Clone(f.written)}
+		if f != nil && copies[f] == nil {
+			copies[f] = &file{load(f.data), bytes.Clone(f.disk), bytes.Clone(f.written)}
 		}
 		return copies[f]
 	}
@@ -28,19 +28,17 @@ func (s *FS) AfterKill() *FS {
 	for _, m := range s.pending {
 		next.move(move{m.from, m.to, copyOf(m.file)})
 	}
-	return next
-}
-
-// loadStill is load of one instant, as the death of a process stops all of its threads. A single pass could be overtaken by
-// a writer, and have the end of what it stored without the beginning.
-func loadStill(mapped []byte) []byte {
-	for b := load(mapped); ; {
-		again := load(mapped)
-		if bytes.Equal(b, again) {
-			return b
+	// The death of a process stops all of its threads at one instant, but a writer can overtake the copying, within a
+	// mapping or from one to the next. A pass that finds no file changed shows that none did.
+	for changed := true; changed; {
+		changed = false
+		for f, twin := range copies {
+			if now := load(f.data); !bytes.Equal(now, twin.data) {
+				twin.data, changed = now, true
+			}
 		}
-		b = again
 	}
+	return next
 }
 
 // AfterPowerLoss returns what would be on the disk if the power went now. Each unsynced sector, size and change of a
