@@ -3,23 +3,13 @@ package disk
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/persist"
 )
-
-func rulesOf(o persist.Options) []persist.Rule {
-	if o.SnapshotOnly && o.Rules == nil {
-		return []persist.Rule{
-			{Changes: 1, After: time.Hour},
-			{Changes: 100, After: 5 * time.Minute},
-			{Changes: 10_000, After: time.Minute},
-		}
-	}
-	return append([]persist.Rule(nil), o.Rules...)
-}
 
 // Config is what [Open] needs.
 type Config struct {
@@ -72,4 +62,12 @@ func (c *Config) complete() error {
 		c.sizes = defaultSizes()
 	}
 	return nil
+}
+
+// rulesOf returns a copy of the rules, or the default ones.
+func rulesOf(o persist.Options) []persist.Rule {
+	if o.SnapshotOnly && o.Rules == nil {
+		return []persist.Rule{{Changes: 1, After: time.Hour}, {Changes: 100, After: 5 * time.Minute}, {Changes: 10_000, After: time.Minute}}
+	}
+	return slices.Clone(o.Rules)
 }

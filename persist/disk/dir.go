@@ -26,13 +26,13 @@ type State interface {
 
 // A Dir is an open directory. Its methods are safe for concurrent use.
 type Dir struct {
-	log appendLog // first, where a cache line begins
+	log appendLog // first, so that its fields fall on cache lines as it says
 	folder
 	config Config
 	state  State
 	lock   io.Closer
 
-	turn     chan struct{} // held while a snapshot is taken or planned
+	turn     chan struct{} // see takeTurn; synctest would not count a wait for a mutex as idle
 	schedule schedule      // guarded by turn
 
 	started atomic.Bool

@@ -37,6 +37,7 @@ func (l *appendLog) gather() {
 	l.syncing = false
 }
 
+// tick is the sync of SyncEverySecond.
 func (l *appendLog) tick() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
