@@ -54,7 +54,10 @@ func contents(c *seawall.Cache, pattern string) map[string]string {
 func copyOf(t *testing.T, dir string) string {
 	to := t.TempDir()
 	for name, data := range filesOf(t, dir) {
-		require.NoError(t, os.WriteFile(filepath.Join(to, name), data, 0o600))
+		// Most of a segment may be unused, and a hole costs nothing to write or to sync.
+		path := filepath.Join(to, name)
+		require.NoError(t, os.WriteFile(path, bytes.TrimRight(data, "\x00"), 0o600))
+		require.NoError(t, os.Truncate(path, int64(len(data))))
 	}
 	return to
 }
