@@ -151,20 +151,23 @@ func (c *chunk) seek(id ID, ends *[maxSlots]uint32) (i int, data string) {
 		return 0, data
 	}
 	c.prefetch(id)
-	for want := c.delta(id); data != ""; i++ {
+	at := 0
+	for want := c.delta(id); at < len(data); i++ {
 		// A slot has at least four bytes, and its numbers mostly take one each.
-		head, delta, rest := uint64(data[0]), ID{uint64(data[1]), uint64(data[2])}, data[3:]
+		head, delta, body := uint64(data[at]), ID{uint64(data[at+1]), uint64(data[at+2])}, at+3
 		if head|delta.Ms|delta.Seq >= 0x80 {
-			head, delta, rest = cutHead(data)
+			var rest string
+			head, delta, rest = cutHead(data[at:])
+			body = len(data) - len(rest)
 		}
 		if !delta.Less(want) {
 			break
 		}
-		if data = rest[head>>1:]; ends != nil {
-			ends[i] = uint32(len(c.data) - len(data))
+		if at = body + int(head>>1); ends != nil {
+			ends[i] = uint32(at)
 		}
 	}
-	return i, data
+	return i, data[at:]
 }
 
 // prefetch starts fetching the data up to about where id is, as each slot that a seek passes says where the next begins.
