@@ -26,6 +26,7 @@ type conn struct {
 	// These belong to the connection's goroutine.
 	call          command.Call // its DB is the selected database, or EXEC's transaction
 	in            parser
+	window        window
 	authenticated bool
 	quitting      bool // close once the replies are sent
 	replies       replyMode
@@ -108,9 +109,9 @@ func (c *conn) runBatch() {
 	c.holdPushes()
 	c.call.Reply.Limit = c.server.limits.reply()
 	c.streak.since = c.server.uptime()
-	var room window
 	for more := true; more && !c.ended(); {
-		requests, err := c.nextRequests(&room)
+		err := c.openWindow()
+		requests := c.window.requests
 		for i := 0; i < len(requests) && !c.ended(); i++ {
 			c.collectPushes()
 			if c.handle(&requests[i]); len(c.call.Reply.Buf) >= flushAt {
@@ -120,7 +121,8 @@ func (c *conn) runBatch() {
 				c.streak.since = c.server.uptime()
 			}
 		}
-		if more = len(requests) > 0; err != nil && !c.ended() {
+		c.closeWindow()
+		if more = len(requests) > 0 && c.in.pending(); err != nil && !c.ended() {
 			c.replyError(err)
 			c.quitting = true
 		}

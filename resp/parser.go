@@ -68,10 +68,13 @@ func (p *parser) received(n int) {
 	p.filled = len(p.buf) == cap(p.buf)
 }
 
+// pending reports whether there are bytes that next has not returned.
+func (p *parser) pending() bool { return p.start < len(p.buf) }
+
 // next returns the arguments of the next request, or nil if that has not arrived whole. The slice is valid until
 // forget or space. After an error the parser is of no more use.
 func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
-	for p.start < len(p.buf) {
+	for p.pending() {
 		var size int
 		if data := p.buf[p.start:]; data[0] == '*' {
 			args, size, err = p.array(data, maxBulk, trusted)

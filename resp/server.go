@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"log/slog"
 	"maps"
 	"net"
@@ -35,6 +36,7 @@ type Server struct {
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
 	buffers  command.Buffers
+	turns    turns
 	notifier notifier
 	tracker  tracker
 	config   config
@@ -71,6 +73,7 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
 		tracker:   tracker{keys: keys, maxKeys: defaultTrackedKeys},
+		turns:     turns{seed: maphash.MakeSeed()},
 		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},

@@ -12,22 +12,28 @@ type request struct {
 	err  error
 }
 
-// A window is room for the requests that are parsed ahead.
-type window [16]request
+// A window is the requests that are parsed ahead.
+type window struct {
+	requests []request
+	turn     heldTurn // at the one key that they write
+}
 
-// nextRequests returns some of those that have arrived whole, and starts fetching their keys: in a pipeline, most of a
+// A window ends after so many requests, or once they have so many keys.
+const windowRequests, windowKeys = 64, 16
+
+// openWindow parses some of the requests that have arrived whole, and starts fetching their keys: in a pipeline, most of a
 // command's time is a wait for memory. An error follows the requests that it comes with.
-func (c *conn) nextRequests(room *window) (requests []request, err error) {
+func (c *conn) openWindow() (err error) {
 	var reads, writes keyList
-	c.in.forget()
+	w := &c.window
 	maxBulk, trusted := c.server.limits.bulk.Load(), !c.needsAuth()
-	for requests = room[:0]; len(requests) < len(room) && reads.n+writes.n < len(room); {
+	for len(w.requests) < windowRequests && reads.n+writes.n < windowKeys {
 		var r request
 		if r.args, err = c.in.next(maxBulk, trusted); r.args == nil {
 			break
 		}
 		r.cmd, r.err = c.server.table.Find(r.args)
-		requests = append(requests, r)
+		w.requests = append(w.requests, r)
 		if r.err != nil || r.cmd.Flags&command.WholeKeyspace != 0 {
 			break // it may change the database, the limits or the trust of those after it
 		}
@@ -37,12 +43,20 @@ func (c *conn) nextRequests(room *window) (requests []request, err error) {
 			reads.add(r.cmd.Keys, r.args)
 		}
 	}
-	if reads.n+writes.n > 1 {
-		db := keyspace.Handle(c.call.DB)
+	if db := keyspace.Handle(c.call.DB); reads.n+writes.n > 1 {
 		db.PrefetchWrites(writes.keys[:writes.n])
 		db.PrefetchReads(reads.keys[:reads.n])
+	} else if writes.n == 1 && len(w.requests) >= minTurn {
+		w.turn = c.server.turns.take(db.DB(), writes.keys[0])
 	}
-	return requests, err
+	return err
+}
+
+func (c *conn) closeWindow() {
+	c.window.turn.end()
+	clear(c.window.requests)
+	c.window = window{requests: c.window.requests[:0]}
+	c.in.forget()
 }
 
 type keyList struct {

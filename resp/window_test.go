@@ -17,8 +17,18 @@ func TestRequestsParsedAheadFollowTheCommandsBeforeThem(t *testing.T) {
 func TestProtocolErrorFollowsTheRepliesBeforeIt(t *testing.T) {
 	inBubble(t, Options{}, func(_ *testing.T, r rig) {
 		p := r.pipe()
-		p.raw(strings.Repeat(encode("SET", "a", "1"), len(window{})+2) + "*x\r\n")
-		p.expect(strings.Repeat("+OK ", len(window{})+2) + "-ERR Protocol error: invalid multibulk length")
+		p.raw(strings.Repeat(encode("SET", "a", "1"), windowRequests+2) + "*x\r\n")
+		p.expect(strings.Repeat("+OK ", windowRequests+2) + "-ERR Protocol error: invalid multibulk length")
 		p.expectEnd()
+	})
+}
+
+func TestAPipelineThatBlocksInItsTurnHoldsNobodyUp(t *testing.T) {
+	inBubble(t, Options{}, func(_ *testing.T, r rig) {
+		trims, done := strings.Repeat("LTRIM k 0 -1; ", minTurn), strings.Repeat("+OK ", minTurn)
+		waiter := r.pipe()
+		waiter.check(trims+"BLPOP k 0", strings.TrimSpace(done))
+		r.pipe().check(trims+"RPUSH k a", done+":1")
+		waiter.expect("*2 $1 k $1 a")
 	})
 }
