@@ -55,9 +55,11 @@ func (s *Script) Run(db types.Commands, keys []string, args ...string) (Result, 
 	if s.timeout <= 0 {
 		return Result{}, fmt.Errorf("%w: the script's time limit is %v, and must be positive", seawall.ErrInvalid, s.timeout)
 	}
-	reply, err := s.runner.Run(db, s.program, s.timeout, keys, args)
+	reply, whole, err := s.runner.Run(db, s.program, s.timeout, keys, args)
 	if err != nil {
 		return Result{}, err
+	} else if whole {
+		return Result{kind: '$', text: reply}, nil
 	}
 	var result Result
 	result.read(reply)

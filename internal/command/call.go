@@ -13,10 +13,11 @@ import (
 type Call struct {
 	DB     types.Commands // a cache's or a transaction's
 	Waiter *Waiter        // nil if the command may not block, as in a transaction
-	Script bool           // a script is the caller
+	Script bool           // a script is the caller, or a Go program that runs one
 	Conn   any            // the server's connection, for the commands that the server adds; nil in a script
 	Reply  Reply
-	Args   []string // with the command's name; the strings may be retained, but the slice is reused
+	Whole  types.Maybe[string] // with Script, takes the place of a reply that is one string; the caller clears it
+	Args   []string            // with the command's name; the strings may be retained, but the slice is reused
 
 	command *Command
 	rest    []string // the arguments that next has not returned
@@ -50,8 +51,17 @@ func (c *Call) replyBulk(s string, err error) error {
 	if err != nil {
 		return c.replyNull(err)
 	}
-	c.Reply.Bulk(s)
+	c.EndWithBulk(s)
 	return nil
+}
+
+// EndWithBulk writes the last string of a reply. If that is all of it, a caller in this process gets it uncopied.
+func (c *Call) EndWithBulk(s string) {
+	if c.Script && len(c.Reply.Buf) == 0 {
+		c.Whole = types.Maybe[string]{Value: s, OK: true}
+	} else {
+		c.Reply.Bulk(s)
+	}
 }
 
 // replyDouble replies with a null for ErrNotFound.

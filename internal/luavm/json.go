@@ -146,7 +146,7 @@ func (e *jsonEncoder) value(value lua.LValue, depth int) {
 func (e *jsonEncoder) number(f float64) {
 	switch {
 	case e.precision == 14 && isFinite(f):
-		e.add(FormatNumber(f))
+		e.add(formatNumber(f))
 	case isFinite(f) || e.encodeInvalid == switchOn && !math.IsNaN(f):
 		e.add(formatFloat(f, 'g', e.precision))
 	case e.encodeInvalid == switchOn:

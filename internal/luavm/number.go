@@ -11,8 +11,8 @@ import (
 
 const spaces = " \t\n\v\f\r"
 
-// FormatNumber returns f as Lua prints it, which is C's %.14g.
-func FormatNumber(f float64) string {
+// formatNumber returns f as Lua prints it, which is C's %.14g.
+func formatNumber(f float64) string {
 	if math.Abs(f) < 1e14 && f == math.Trunc(f) && f != 0 {
 		return strconv.FormatInt(int64(f), 10)
 	}
@@ -84,7 +84,7 @@ func ToString(v lua.LValue) (string, bool) {
 	case lua.LString:
 		return string(v), true
 	case lua.LNumber:
-		return FormatNumber(float64(v)), true
+		return formatNumber(float64(v)), true
 	}
 	return "", false
 }

@@ -94,10 +94,11 @@ func TestVMsShareAProgram(t *testing.T) {
 	group.Wait()
 }
 
-func TestFormatNumberKeepsSigns(t *testing.T) {
-	assert.Equal(t, "-0", luavm.FormatNumber(math.Copysign(0, -1)))
-	assert.Equal(t, "-nan", luavm.FormatNumber(math.Copysign(math.NaN(), -1)))
-	assert.Equal(t, "-1e+14", luavm.FormatNumber(-1e14))
+func TestNumbersKeepTheirSignsAsText(t *testing.T) {
+	for want, f := range map[string]float64{"-0": math.Copysign(0, -1), "-nan": math.Copysign(math.NaN(), -1), "-1e+14": -1e14} {
+		got, _ := luavm.ToString(lua.LNumber(f))
+		assert.Equal(t, want, got)
+	}
 }
 
 func BenchmarkNew(b *testing.B) {

@@ -11,6 +11,7 @@ import (
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/luavm"
 	"github.com/seawall/seawall/internal/num"
+	"github.com/seawall/seawall/types"
 )
 
 // redisCall is redis.call.
@@ -27,6 +28,8 @@ func (m *machine) redisPCall(l *lua.LState) int {
 	r := &m.call.Reply
 	r.Buf, r.Limit, r.Overflow = r.Buf[:0], maxReplyBytes, false
 	err := m.do(l)
+	whole := m.call.Whole
+	m.call.Whole = types.Maybe[string]{}
 	if r.Overflow {
 		r.Buf, err = r.Buf[:0], errs.ErrTooLarge
 		r.Error("ERR The command's reply is too large for a script")
@@ -38,6 +41,8 @@ func (m *machine) redisPCall(l *lua.LState) int {
 		m.refusal = Error{string(r.Buf[len("-") : len(r.Buf)-len("\r\n")]), err}
 	} else if luavm.ResultsUnused(l) {
 		return 0
+	} else if whole.OK {
+		return give(l, lua.LString(whole.Value))
 	}
 	return give(l, m.lastReply(l))
 }

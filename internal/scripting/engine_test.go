@@ -99,6 +99,16 @@ func TestAReplyWithoutEndIsCut(t *testing.T) {
 	assert.Contains(t, c.do(eval("local a = {} for i = 1, 60 do a = {a, a} end return a")...).Text, "too large")
 }
 
+func TestAStringThatAScriptHasReadNeverChanges(t *testing.T) {
+	c := open(t, scripting.Options{})
+	const source = "redis.call('set', 'k', ARGV[1]) redis.call('append', 'k', '1') local before = redis.call('get', 'k') " +
+		"redis.call('setrange', 'k', 0, '7') redis.call('set', 'k', ARGV[1] .. '2') return before"
+	for _, size := range []int{1, 200, 100_000} {
+		value := strings.Repeat("1", size)
+		assert.Equal(t, value+"1", c.do(eval(source, "1", "k", value)...).Text)
+	}
+}
+
 func TestARaisedTableWithoutTextIsAnError(t *testing.T) {
 	assert.Contains(t, open(t, scripting.Options{}).do(eval("error({})")...).Text, "ERR unknown error")
 }

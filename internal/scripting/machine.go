@@ -106,8 +106,12 @@ func (m *machine) run(h *host, c *command.Call, db keyspace.Handle, j job, fn *l
 		text := textOf(raised.Value)
 		return &Error{m.located(text, raised), m.causeOf(text)}, nil
 	}
-	if t, ok := result.(*lua.LTable); ok {
-		if text, ok := t.RawGetString("err").(lua.LString); ok {
+	switch result := result.(type) {
+	case lua.LString:
+		c.EndWithBulk(string(result))
+		return nil, nil
+	case *lua.LTable:
+		if text, ok := result.RawGetString("err").(lua.LString); ok {
 			return &Error{replyText(text), m.causeOf(string(text))}, nil
 		}
 	}
