@@ -164,7 +164,7 @@ func TestChangesToAnOKReplyLastForOneRun(t *testing.T) {
 	const source = "local a, b = redis.call('set', 'k', 1), redis.call('set', 'k', 2) local seen = cjson.encode{a, b, a == b, a.x or 0} "
 	for _, change := range []string{"", "a.ok = 'no'", "b.ok = nil", "b.x = 1", "b[1] = 1", "setmetatable(b, {__index = {x = 1}})"} {
 		for range 2 {
-			assert.Equal(t, `[{"ok":"OK"},{"ok":"OK"},false,0]`, c.do(eval(source+change+" return seen")...).Text, change)
+			assert.JSONEq(t, `[{"ok":"OK"},{"ok":"OK"},false,0]`, c.do(eval(source+change+" return seen")...).Text, change)
 		}
 	}
 }
