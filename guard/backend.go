@@ -60,10 +60,10 @@ type Backend struct {
 	store  *store.Store
 	config BackendConfig
 
-	// What every load changes is together, and away from what it only reads.
+	// Of these a load that starts at once changes only mu and running, which share a cache line.
 	mu sync.Mutex // comes after the loaders' locks, so no task is run or refused under it
 	schedule
-	left     sync.Cond // the last job of a closing tenant has gone
+	left     sync.Cond // a job of a closing tenant has gone
 	degraded bool
 	refused  int64
 	breaker  breaker

@@ -51,7 +51,7 @@ func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
 	c.loader, c.began, c.batch, c.holds = l, now, batch, 1
 	c.task, c.backend, c.deadline = c, l.backend, store.Never
 	c.ctx = &loadContext{job: &c.job, deadline: store.Never}
-	c.users.Store(2)
+	c.users.Store(2) // its launcher and its worker
 	if l.config.Timeout > 0 {
 		c.deadline = now + store.Millis(l.config.Timeout)
 	}
@@ -61,6 +61,7 @@ func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
 	return c
 }
 
+// letGo makes the call a spare one after its last user. Its context may hand it out until disown, hence the second look.
 func (c *call[K, V]) letGo() {
 	if c.users.Add(-1) != 0 {
 		return

@@ -29,7 +29,7 @@ type job struct {
 	ctx      *loadContext
 	reader   *job // the load that asks for this one, if any; only until submit
 	deadline int64
-	users    atomic.Int64
+	users    atomic.Int64  // who have not let go; a batch and a refresh have a launcher that never does
 	bell     chan struct{} // if set, has room for the one ring by which the job's launcher hears of its end
 
 	err      error // the callers' answer, written before over
@@ -46,7 +46,7 @@ type job struct {
 	late     bool // it spent most of its time in the queue
 	class    class
 	waits    int32
-	worker   *worker
+	worker   *worker // of this use, or else of the last
 	queuedAt int64
 	place    *list.Element // in one of the backend's queues
 

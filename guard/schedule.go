@@ -3,8 +3,6 @@ package guard
 import (
 	"container/list"
 	"slices"
-
-	"github.com/seawall/seawall/internal/spin"
 )
 
 // A class is a job's rank in the queue.
@@ -42,7 +40,7 @@ func (s *schedule) queued() int {
 // submit starts or queues a job, or refuses it with an error that matches ErrUnavailable. The caller may hold locks
 // that task.refuse takes.
 func (b *Backend) submit(j *job, c class) error {
-	spin.Lock(&b.mu)
+	b.mu.Lock()
 	started, err := b.admit(j, c)
 	b.mu.Unlock()
 	if started { // only now, as waking a goroutine takes longer than all that the lock is for
@@ -165,7 +163,6 @@ func (b *Backend) turnAway(reason error, jobs []*job) {
 func (b *Backend) start(j *job) {
 	j.running, j.started = true, true
 	b.running++
-	j.backend.started++
 	b.store.Work().Begin()
 	b.assign(j)
 }
@@ -192,7 +189,7 @@ func (b *Backend) finish(j *job) {
 	if j.waits > 0 {
 		b.lending--
 	}
-	if j.backend.started--; j.backend.started == 0 {
+	if j.backend.leaving {
 		b.left.Broadcast()
 	}
 	b.dispatch()

@@ -1,10 +1,6 @@
 package guard
 
-import (
-	"sync"
-
-	"github.com/seawall/seawall/internal/spin"
-)
+import "sync"
 
 const stripeCount = 64
 
@@ -63,7 +59,7 @@ func (m *few[K, T]) delete(key K) {
 // lock returns the key's stripe, locked.
 func (l *Loader[K, V]) lock(hash uint64) *stripe[K, V] {
 	s := l.stripe(hash)
-	spin.Lock(&s.mu)
+	s.mu.Lock()
 	return s
 }
 

@@ -8,7 +8,6 @@ import (
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/heap"
-	"github.com/seawall/seawall/internal/spin"
 )
 
 const indexParts = 16
@@ -31,7 +30,7 @@ func (x *tagIndex[K]) clear() {
 func (x *tagIndex[K]) keys(tags []string) (keys []K) {
 	for i := range x {
 		p := &x[i]
-		spin.Lock(&p.mu)
+		p.mu.Lock()
 		for _, tag := range tags {
 			for k := p.heads[tag]; k != nil; k = k.next {
 				keys = append(keys, k.key)
@@ -73,7 +72,7 @@ func indexSize[K comparable](tags []string) int {
 
 // set replaces a key's tags. It keeps copies, as they may be parts of larger strings.
 func (p *indexPart[K]) set(key K, tags []string) {
-	spin.Lock(&p.mu)
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	old := p.links[key]
 	if slices.EqualFunc(old, tags, func(k link[K], tag string) bool { return k.tag == tag }) {
@@ -125,7 +124,7 @@ func (p *indexPart[K]) shrink() {
 }
 
 func (p *indexPart[K]) tagsOf(key K) (tags []string) {
-	spin.Lock(&p.mu)
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, k := range p.links[key] {
 		tags = append(tags, k.tag)

@@ -8,8 +8,9 @@ type tenant struct {
 	essential bool
 	closing   chan struct{}
 
-	// The loader's jobs, under the backend's lock.
-	started, waiting, refusing int
+	// Under the backend's lock. A load that starts at once changes none of them.
+	waiting, refusing int // of the loader's jobs
+	leaving           bool
 }
 
 // newTenant joins b, or a backend of its own with the default settings if b is nil.
@@ -36,7 +37,16 @@ func (t *tenant) close() {
 	close(t.closing)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for t.started+t.refusing > 0 {
+	for t.leaving = true; t.refusing > 0 || t.hasWorker(); {
 		t.left.Wait()
 	}
+}
+
+func (t *tenant) hasWorker() bool {
+	for w := range t.workers {
+		if w.job != nil && w.job.backend == t {
+			return true
+		}
+	}
+	return false
 }

@@ -3,8 +3,6 @@ package guard
 import (
 	"context"
 	"sync/atomic"
-
-	"github.com/seawall/seawall/internal/spin"
 )
 
 // A line names the Writes of one key, which run one after the other, in the order in which they came. As the key of a
@@ -55,7 +53,7 @@ func (l *Loader[K, V]) takeTurn(ctx context.Context, hash uint64, key K) (*turn[
 func (n *turn[K, V]) leave() {
 	n.over.Store(true)
 	s, key := n.line.stripe, n.line.key
-	spin.Lock(&s.mu)
+	s.mu.Lock()
 	defer s.mu.Unlock()
 	if n.next == nil {
 		s.lastTurns.delete(key)

@@ -1,10 +1,6 @@
 package guard
 
-import (
-	"time"
-
-	"github.com/seawall/seawall/internal/spin"
-)
+import "time"
 
 // linger is the longest that an idle worker stays. It is no behaviour of the cache, so it is in real time.
 const linger = 100 * time.Millisecond
@@ -64,7 +60,7 @@ func (b *Backend) hire() *worker {
 func (b *Backend) work(w *worker, j *job) {
 	survived := false
 	defer func() {
-		spin.Lock(&b.mu)
+		b.mu.Lock()
 		defer b.mu.Unlock()
 		if w.job = nil; survived {
 			b.rest(w)
