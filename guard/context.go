@@ -72,10 +72,12 @@ func (c *loadContext) Value(key any) any {
 // String keeps a logger that prints the context from reading fields that are changing.
 func (c *loadContext) String() string { return "guard.Load" }
 
-func (c *loadContext) end(timedOut bool) {
+// end marks the job as over under the lock, so that whoever sees either end sees both.
+func (c *loadContext) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.over, c.timedOut = true, timedOut; c.done != nil {
+	c.job.over.Store(true)
+	if c.over, c.timedOut = true, c.job.timedOut; c.done != nil {
 		close(c.done)
 	}
 }

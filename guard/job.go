@@ -60,8 +60,7 @@ func (j *job) retain() { j.users.Add(1) }
 // end gives the callers their answer. It is called once.
 func (j *job) end(err error) {
 	j.err = err
-	j.over.Store(true)
-	if j.ctx.end(j.timedOut); j.bell != nil {
+	if j.ctx.end(); j.bell != nil {
 		j.bell <- struct{}{}
 	}
 }
