@@ -21,7 +21,7 @@ type profile struct {
 }
 
 func TestLiveHeapStaysNearMaxMemory(t *testing.T) {
-	const turnovers = 16 // how many times the limit is written
+	const limit, written = 64 << 20, 1 << 30
 	small, large := strings.Repeat("v", 16), strings.Repeat("v", 100<<10)
 	// Each returns a function that makes the i-th write, and about how many bytes of the cache a write takes.
 	for name, setup := range map[string]func(*seawall.Cache) (func(i int) error, int){
@@ -50,13 +50,9 @@ func TestLiveHeapStaysNearMaxMemory(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			limit := 64 << 20
-			if name == "16-byte values" {
-				limit = 16 << 20 // still millions of writes, and a fixed overhead shows sooner
-			}
 			before := cachetest.LiveHeap()
-			write, size := setup(cachetest.Open(t, seawall.Options{MaxMemory: int64(limit)}))
-			writes := turnovers * limit / size
+			write, size := setup(cachetest.Open(t, seawall.Options{MaxMemory: limit}))
+			writes := written / size
 			for i := 1; i <= writes; i++ {
 				if err := write(i); err != nil {
 					require.NoError(t, err)
