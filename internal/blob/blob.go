@@ -30,15 +30,21 @@ func New(s string) *Blob { return &Blob{data: append([]byte(nil), s...)} }
 // Zeros returns a blob of n zero bytes.
 func Zeros(n int) *Blob { return &Blob{data: make([]byte, n, heap.Round(n))} }
 
-// Filled returns a blob of n bytes, all of which fill must write. If spare is not nil it may take over its memory.
-func Filled(n int, spare *Blob, fill func([]byte)) *Blob {
-	b := spare
-	if b == nil || b.lent > 0 || cap(b.data) != heap.Round(n) {
-		b = Zeros(n)
+// Filled returns a blob of n bytes, all of which fill must write.
+func Filled(n int, fill func([]byte)) *Blob {
+	b := Zeros(n)
+	fill(b.data)
+	return b
+}
+
+// Refill is Filled in the blob's own memory, and reports whether that was free and of the right size.
+func (b *Blob) Refill(n int, fill func([]byte)) bool {
+	if b.lent > 0 || cap(b.data) != heap.Round(n) {
+		return false
 	}
 	b.data = b.data[:n]
 	fill(b.data)
-	return b
+	return true
 }
 
 // SizeOf returns the Size of a new blob of n bytes.

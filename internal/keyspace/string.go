@@ -91,15 +91,15 @@ func (k *Key) SetString(value string, deadline int64) error {
 // the old string, and this must be the last change of a command that is not inside a transaction.
 func (k *Key) BuildString(n int, reuse bool, fill func([]byte)) error {
 	if n <= rewriteLimit {
-		return k.SetString(blob.Filled(n, nil, fill).View(), store.Never)
+		return k.SetString(blob.Filled(n, fill).View(), store.Never)
 	}
-	var spare *blob.Blob
 	// A journal, or the loss of a TTL, can still refuse the commit.
-	if reuse && k.Deadline() == store.Never && !k.ks.journaled() && k.entry != nil {
-		k.shard.Preserve(k.hash, k.entry)
-		spare = k.blob()
+	if b := k.blob(); b != nil && reuse && k.Deadline() == store.Never && !k.ks.journaled() {
+		if k.shard.Preserve(k.hash, k.entry); b.Refill(n, fill) {
+			return nil
+		}
 	}
-	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, spare, fill) })
+	return k.putBlob(n, store.Never, func() *blob.Blob { return blob.Filled(n, fill) })
 }
 
 // putBlob stores a blob of n bytes, which it builds only once there is room for it.
