@@ -41,8 +41,8 @@ type Sketch[K comparable] struct {
 	mu    sync.Mutex
 	burst int // samples in this window
 	now   int64
-	unit  float64 // the weight of a sample taken now
-	slots [][ways]slot[K] // nil until the first sample
+	unit  float64            // the weight of a sample taken now
+	slots [buckets][]slot[K] // each is made at its first sample
 }
 
 type slot[K comparable] struct {
@@ -69,10 +69,10 @@ func (s *Sketch[K]) Add(key K, now int64) {
 	i := maphash.Comparable(s.seed, key) % buckets
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.slots == nil {
-		s.slots = make([][ways]slot[K], buckets)
+	if s.slots[i] == nil {
+		s.slots[i] = make([]slot[K], ways)
 	}
-	bucket := &s.slots[i]
+	bucket := s.slots[i]
 	s.advance(now)
 	if s.burst++; s.burst == crowd {
 		s.thinUntil.Store(now + calm)
@@ -126,13 +126,17 @@ func (s *Sketch[K]) Top(n int, now int64) []Rate[K] {
 	// A young sketch has seen less than its memory. Under a second, a few samples would make a wild rate.
 	seconds := max(1, -math.Expm1(-float64(s.now-s.born)/memory)*memory/1000)
 	var top []Rate[K]
-	for b := range s.slots {
-		for _, slot := range s.slots[b] {
-			if samples := (slot.weight - slot.inherited) / s.unit; samples > 1.5 {
-				top = append(top, Rate[K]{slot.key, samples * period / seconds})
+	for _, bucket := range s.slots {
+		for i := range bucket {
+			samples := (bucket[i].weight - bucket[i].inherited) / s.unit
+			rate := Rate[K]{PerSecond: samples * period / seconds}
+			if samples <= 1.5 || n <= 0 || len(top) == n && rate.PerSecond <= top[n-1].PerSecond {
+				continue
 			}
+			rate.Key = bucket[i].key
+			at, _ := slices.BinarySearchFunc(top, rate, func(a, b Rate[K]) int { return cmp.Compare(b.PerSecond, a.PerSecond) })
+			top = slices.Insert(top[:min(len(top), n-1)], at, rate)
 		}
 	}
-	slices.SortFunc(top, func(a, b Rate[K]) int { return cmp.Compare(b.PerSecond, a.PerSecond) })
-	return top[:max(0, min(n, len(top)))]
+	return top
 }
