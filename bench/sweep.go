@@ -16,7 +16,7 @@ Then restore it, and both sides are charged for them. Figures are nanoseconds of
 time): Redis's by its own count, so that the client cannot limit it, and Seawall's for the whole process, with the collector and,
 over the protocol, the client's system calls. Pipelines are encoded beforehand and hold about a millisecond of work, or 1,024
 operations. In brackets is how many times faster Seawall is than pipelined Redis doing the same: MULTI and EXEC for a
-transaction, EVALSHA for Lua, and otherwise the bare commands, with no log or limit. The limit is never reached. Each way's result
+transaction, EVALSHA for Lua (with no declared keys, so a script holds every shard), and otherwise the bare commands, with no log or limit. The limit is never reached. Each way's result
 (a number, or the length of a string or list, unless ~ marks one that varies) is compared with the others' before and after
 timing, and a Go call's every time. A sweep of many rows has fewer and shorter rounds than the other tables, all in one process:
 it finds slow commands, and -run with up to ten rows measures them with the full -rounds and -slice. -cpuprofile covers all the
