@@ -92,3 +92,14 @@ func TestOneScriptRunsOnSeveralCachesAtOnce(t *testing.T) {
 	}
 	runners.Wait()
 }
+
+func TestACallerCanReuseItsArguments(t *testing.T) {
+	cache := cachetest.Open(t, seawall.Options{})
+	s := script.MustCompile("local reply = redis.call('SET', 'k', 1) local status = reply.ok reply.ok = ARGV[1] return status")
+	for range 10 {
+		args := []string{"OK"}
+		result := cachetest.Must(s.Run(cache.Commands, nil, args...))
+		assert.Equal(t, "OK", cachetest.Must(result.Text()))
+		args[0] = "changed"
+	}
+}

@@ -45,10 +45,14 @@ func (o *okTable) take(l *lua.LState) *lua.LTable {
 
 // reclaim needs the run to have ended, and to have kept nothing.
 func (o *okTable) reclaim() {
-	if t := o.lent; t != nil && t.Metatable == lua.LNil && luavm.Slots(t) == 0 && luavm.Fields(t) == 1 && t.RawGetString("ok") == lua.LString("OK") {
-		o.spare = t
+	if o.lent != nil && isPlainOK(o.lent) {
+		o.spare = o.lent
 	}
 	o.lent = nil
+}
+
+func isPlainOK(t *lua.LTable) bool {
+	return t.Metatable == lua.LNil && luavm.Slots(t) == 0 && luavm.Fields(t) == 1 && t.RawGetString("ok") == lua.LString("OK")
 }
 
 // A decoder converts a reply into Lua values.
@@ -56,8 +60,8 @@ type decoder struct {
 	l     *lua.LState
 	rest  string
 	resp3 bool
-	left  int      // values that are announced and not yet read
-	boxes []string // room for strings, which would otherwise be an allocation each
+	left  int // values that are announced and not yet read
+	boxes luavm.Boxes
 }
 
 func (d *decoder) value() lua.LValue {
@@ -100,11 +104,9 @@ func (d *decoder) value() lua.LValue {
 
 func (d *decoder) text(s string) lua.LValue {
 	if len(d.boxes) == 0 {
-		d.boxes = make([]string, min(1+d.left, 32))
+		d.boxes = make(luavm.Boxes, min(1+d.left, 32))
 	}
-	box := &d.boxes[0]
-	*box, d.boxes = s, d.boxes[1:]
-	return luavm.Box(box)
+	return d.boxes.Box(s)
 }
 
 func (d *decoder) entries(n int, value func() lua.LValue) *lua.LTable {
@@ -115,12 +117,15 @@ func (d *decoder) entries(n int, value func() lua.LValue) *lua.LTable {
 	return t
 }
 
-// fill puts strings in an empty table, and returns it. all must not change while a script can reach its elements.
-func fill(t *lua.LTable, all []string) *lua.LTable {
-	for i := range all {
-		t.RawSetInt(i+1, luavm.Box(&all[i]))
+// fill puts a run's keys and arguments in two empty tables.
+func fill(keyTable, argTable *lua.LTable, keys, args []string) {
+	boxes := make(luavm.Boxes, len(keys)+len(args))
+	for i, key := range keys {
+		keyTable.RawSetInt(i+1, boxes.Box(key))
 	}
-	return t
+	for i, arg := range args {
+		argTable.RawSetInt(i+1, boxes.Box(arg))
+	}
 }
 
 // stringOf returns a string or a number as text, and "" for anything else.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -69,8 +68,7 @@ func newMachine(k kind) *machine {
 // eval reuses what it can, as a script can keep nothing from one run to the next.
 func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program, keys, args []string, readOnly bool) (failure, abort error) {
 	l := m.vm.L
-	fill(&m.keys.table, keys)
-	fill(&m.args.table, args)
+	fill(&m.keys.table, &m.args.table, keys, args)
 	if m.chunk == nil || m.chunk.Proto != p.proto || m.chunk.Env != l.Env {
 		m.chunk = l.NewFunctionFromProto(p.proto)
 	}
@@ -83,8 +81,9 @@ func (m *machine) eval(h *host, c *command.Call, db keyspace.Handle, p *Program,
 
 func (m *machine) fcall(h *host, c *command.Call, db keyspace.Handle, f *function, keys, args []string) (failure, abort error) {
 	j := job{functionKind, f.name, c.Args, f.flags&noWrites != 0}
-	list := func(all []string) *lua.LTable { return fill(m.vm.L.CreateTable(len(all), 0), slices.Clone(all)) } // a function can keep it
-	failure, abort = m.run(h, c, db, j, f.callback, list(keys), list(args))
+	keyTable, argTable := m.vm.L.CreateTable(len(keys), 0), m.vm.L.CreateTable(len(args), 0) // new, as a function can keep them
+	fill(keyTable, argTable, keys, args)
+	failure, abort = m.run(h, c, db, j, f.callback, keyTable, argTable)
 	m.words = emptied(m.words)
 	return failure, abort
 }
