@@ -78,17 +78,15 @@ func (m *machine) execute(c *command.Command, args []string) error {
 }
 
 // commandWords returns the arguments of the Go function that is running. The slice is valid until the next call, or
-// for as long as reports are withheld.
+// for as long as a report of it is withheld.
 func (m *machine) commandWords(l *lua.LState) ([]string, error) {
 	n := l.GetTop()
 	if n == 0 {
 		return nil, command.Error("ERR Please specify at least one argument for this redis lib call")
 	}
-	if len(m.withheld) == 0 {
-		m.words = emptied(m.words)
-	}
-	start := len(m.words)
-	m.words = slices.Grow(m.words, n)[:start+n]
+	start := m.withheldWords
+	clear(m.words[start:])
+	m.words = slices.Grow(m.words[:start], n)[:start+n]
 	args := slices.Clip(m.words[start:])
 	for i := range args {
 		switch v := l.Get(i + 1).(type) {

@@ -23,8 +23,9 @@ type machine struct {
 	chunk      *lua.LFunction // of the last script
 	ok         okTable
 
-	scope    scope
-	withheld []report // by a confined run
+	scope         scope
+	withheld      []report // by a confined run
+	withheldWords int      // how many of words, from the first, those use
 
 	job     job
 	host    *host

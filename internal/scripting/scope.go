@@ -133,7 +133,7 @@ func (m *machine) stray(l *lua.LState) {
 // tell tells the observer of a call, once it is certain that the run will not start again.
 func (m *machine) tell(r report) {
 	if m.scope.confined {
-		m.withheld = append(m.withheld, r)
+		m.withheld, m.withheldWords = append(m.withheld, r), len(m.words)
 	} else {
 		m.host.observe(r.command, r.args, r.elapsed, r.err)
 	}
@@ -145,5 +145,6 @@ func (m *machine) endScope(h *host) {
 			h.observe(r.command, r.args, r.elapsed, r.err)
 		}
 	}
-	m.scope, m.withheld, m.words = scope{}, emptied(m.withheld), emptied(m.words)
+	m.scope, m.withheld = scope{}, emptied(m.withheld)
+	m.words, m.withheldWords = emptied(m.words), 0
 }

@@ -179,3 +179,15 @@ func TestAFunctionCanKeepItsArgumentsAndReplies(t *testing.T) {
 	args[3], args[4] = "other", "b"
 	assert.Equal(t, words("k a old OK"), c.do(args...).Strings())
 }
+
+func TestAConfinedRunKeepsNoArgumentsOfCallsThatWereRefused(t *testing.T) {
+	c := open(t, scripting.Options{Timeout: time.Minute})
+	c.Observe(func(*command.Command, []string, time.Duration, error) {})
+	source := sometimes("for i = 1, 2000 do redis.pcall('get'" + strings.Repeat(", 'k'", 150) + ") end")
+	c.do(eval(source, "1", "n")...)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	assert.Equal(t, int64(2), c.do(eval(source, "1", "n", "refused")...).Int())
+	runtime.ReadMemStats(&after)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(12<<20))
+}
