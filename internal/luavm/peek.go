@@ -8,8 +8,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// This file reads, and never writes, what gopher-lua does not export. The offsets are the compiler's own, and the
-// fields' types are asserted by a test.
+// This file reads, and never writes, what gopher-lua does not export. A program's go.mod may choose another version
+// of that, so each field that is read by its offset is checked for its type as the program starts.
 
 // frame is an active call. The zero frame lies beyond the outermost.
 type frame struct {
@@ -35,11 +35,20 @@ func frames(l *lua.LState) func(yield func(frame) bool) {
 }
 
 var (
-	arrayField, _   = reflect.TypeFor[lua.LTable]().FieldByName("array")
-	keysField, _    = reflect.TypeFor[lua.LTable]().FieldByName("keys")
-	frameField, _   = reflect.TypeFor[lua.LState]().FieldByName("currentFrame")
-	resultsField, _ = frameField.Type.Elem().FieldByName("NRet")
+	arrayField   = field(reflect.TypeFor[lua.LTable](), "array", "[]lua.LValue")
+	keysField    = field(reflect.TypeFor[lua.LTable](), "keys", "[]lua.LValue")
+	frameField   = field(reflect.TypeFor[lua.LState](), "currentFrame", "*lua.callFrame")
+	resultsField = field(frameField.Type.Elem(), "NRet", "int")
 )
+
+// field panics unless the struct itself, and not one that it embeds, has a field of that name and type.
+func field(of reflect.Type, name, typeName string) reflect.StructField {
+	f, _ := of.FieldByName(name)
+	if len(f.Index) != 1 || f.Type.String() != typeName {
+		panic("seawall: this version of github.com/yuin/gopher-lua is not supported: " + of.String() + " has no field " + name + " " + typeName)
+	}
+	return f
+}
 
 func innermost(l *lua.LState) reflect.Value {
 	return reflect.ValueOf(l).Elem().Field(frameField.Index[0])

@@ -5,12 +5,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	lua "github.com/yuin/gopher-lua"
 )
 
-func TestTheLibrarysFieldsHaveTheTypesThatAreRead(t *testing.T) {
-	assert.Equal(t, reflect.TypeFor[[]lua.LValue](), arrayField.Type)
-	assert.Equal(t, reflect.TypeFor[[]lua.LValue](), keysField.Type)
-	assert.Equal(t, reflect.Pointer, frameField.Type.Kind())
-	assert.Equal(t, reflect.Int, resultsField.Type.Kind())
+func TestAFieldThatHasChangedIsNeverRead(t *testing.T) {
+	type inner struct{ Moved int }
+	of := reflect.TypeFor[struct {
+		inner
+		Kept    int
+		Retyped int32
+	}]()
+	assert.Equal(t, of.Field(1), field(of, "Kept", "int"))
+	for _, name := range []string{"Moved", "Retyped", "Removed"} {
+		assert.Panics(t, func() { field(of, name, "int") }, name)
+	}
 }
