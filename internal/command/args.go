@@ -99,9 +99,6 @@ func (c *Call) count(arg string) int64 { return c.intOr(arg, 0, math.MaxInt64, e
 func (c *Call) float(arg string) float64 { return c.floatOr(arg, errNotFloat) }
 
 func (c *Call) floatOr(arg string, text Error) float64 {
-	if f, ok := plainFloat(arg); ok {
-		return f
-	}
 	f, err := num.ParseDouble(arg)
 	if err != nil {
 		c.fail(text)
@@ -109,25 +106,7 @@ func (c *Call) floatOr(arg string, text Error) float64 {
 	return f
 }
 
-// plainFloat reads digits with at most one point, as most scores are, in a fifth of the time. Up to 15 digits and
-// their power of ten are exact, so the quotient is rounded correctly.
-func plainFloat(arg string) (f float64, ok bool) {
-	if len(arg) > 15 {
-		return 0, false
-	}
-	var n, unit int64 // unit is 0 until the point
-	for i := range len(arg) {
-		if digit := arg[i] - '0'; digit <= 9 {
-			n, unit, ok = 10*n+int64(digit), 10*unit, true
-		} else if arg[i] == '.' && unit == 0 {
-			unit = 1
-		} else {
-			return 0, false
-		}
-	}
-	return float64(n) / float64(max(unit, 1)), ok
-}
-
+// cursor reads a scan's cursor as C's strtoul does.
 func (c *Call) cursor(arg string) uint64 {
 	if arg = CString(arg); arg == "" {
 		return 0

@@ -12,7 +12,9 @@ import (
 // ParseDouble reads a float64 as Redis reads a score: in decimal or hexadecimal, or an infinity. Spaces, NaN, and
 // numbers that would round to infinity or to zero are ErrNotFloat.
 func ParseDouble(s string) (float64, error) {
-	if n, err := ParseInt(s); err == nil {
+	if f, ok := plainDouble(s); ok {
+		return f, nil
+	} else if n, err := ParseInt(s); err == nil {
 		return float64(n), nil
 	}
 	mantissa, _, _ := strings.Cut(strings.ToLower(s), "e")
@@ -26,6 +28,25 @@ func ParseDouble(s string) (float64, error) {
 		return 0, errs.ErrNotFloat
 	}
 	return f, nil
+}
+
+// plainDouble reads digits with at most one point, as most scores are, without strconv. Up to 15 digits and
+// their power of ten are exact, so the quotient is rounded correctly.
+func plainDouble(s string) (f float64, ok bool) {
+	if len(s) > 15 {
+		return 0, false
+	}
+	var n, unit int64 // unit is 0 until the point
+	for i := range len(s) {
+		if digit := s[i] - '0'; digit <= 9 {
+			n, unit, ok = 10*n+int64(digit), 10*unit, true
+		} else if s[i] == '.' && unit == 0 {
+			unit = 1
+		} else {
+			return 0, false
+		}
+	}
+	return float64(n) / float64(max(unit, 1)), ok
 }
 
 // AppendDouble prints f as Redis prints a score.
