@@ -120,8 +120,8 @@ func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string,
 		}
 		p.at, p.missing, p.spans = size, int(n), p.spans[:0]
 	}
-	longest := min(maxBulk, shortBulk)
-	for p.shortBulks(data[:min(len(data), requestLimit(maxBulk))], int(longest)); p.missing > 0; p.missing-- {
+	p.shortBulks(data[:min(len(data), requestLimit(maxBulk))], maxBulk)
+	for ; p.missing > 0; p.missing-- {
 		if ok, err := p.bulk(data, maxBulk, trusted); !ok {
 			return nil, 0, err
 		}
@@ -140,23 +140,28 @@ func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string,
 	return args, size, nil
 }
 
-const shortBulk = 99
-
-// shortBulks is a quick bulk for as long as the arguments are whole, well formed and no longer than longest, which is
-// at most shortBulk.
-func (p *parser) shortBulks(data []byte, longest int) {
-	at, spans := p.at, p.spans[len(p.spans):min(cap(p.spans), len(p.spans)+p.missing)]
+// shortBulks is a quick bulk for arguments of 1 to 99 bytes, which anyone may send. It stops at the first that is not
+// whole or not well formed, or for which spans has no room, and leaves that to bulk.
+func (p *parser) shortBulks(data []byte, maxBulk int64) {
+	at, room := p.at, p.spans[len(p.spans):min(cap(p.spans), len(p.spans)+p.missing)]
 	taken := 0
-	for ; taken < len(spans) && at+5 <= len(data); taken++ {
+	for ; taken < len(room) && at+5 <= len(data); taken++ {
 		head := (*[5]byte)(data[at:])
-		n, from := int(head[1]-'0'), at+4
-		if head[2] != '\r' {
-			n, from = 10*n+int(head[2]-'0'), at+5
-		}
-		if head[0] != '$' || head[1]-'1' >= 9 || head[2] != '\r' && (head[2]-'0' > 9 || head[3] != '\r') || n > longest || from+n+2 > len(data) {
+		if head[0] != '$' || head[1]-'1' >= 9 {
 			break
 		}
-		spans[taken], at = span{int32(from), int32(from + n)}, from+n+2
+		n, from := int(head[1]-'0'), at+len("$1\r\n")
+		if head[2] != '\r' {
+			if head[2]-'0' > 9 || head[3] != '\r' {
+				break
+			}
+			n, from = 10*n+int(head[2]-'0'), from+1
+		}
+		end := from + n + len("\r\n")
+		if int64(n) > maxBulk || end > len(data) {
+			break
+		}
+		room[taken], at = span{int32(from), int32(from + n)}, end
 	}
 	p.at, p.missing, p.spans = at, p.missing-taken, p.spans[:len(p.spans)+taken]
 }

@@ -18,7 +18,7 @@ type turns struct {
 
 type turn struct {
 	line sync.Mutex    // held by the one who spins; the others sleep
-	key  atomic.Uint64 // the hash of the holder's
+	key  atomic.Uint64 // the hash of the holder's key, or 0
 }
 
 const (
@@ -37,8 +37,10 @@ func (ts *turns) take(db int, key string) heldTurn {
 	t := &ts.stripes[hash%uint64(len(ts.stripes))]
 	t.line.Lock()
 	defer t.line.Unlock()
-	for looks := 0; looks < turnLooks && t.key.Load() == hash; {
-		looks++
+	for range turnLooks {
+		if t.key.Load() != hash {
+			break
+		}
 	}
 	t.key.Store(hash)
 	return heldTurn{t, hash}

@@ -1,8 +1,13 @@
 package resp
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 func TestRequestsParsedAheadFollowTheCommandsBeforeThem(t *testing.T) {
@@ -31,4 +36,27 @@ func TestAPipelineThatBlocksInItsTurnHoldsNobodyUp(t *testing.T) {
 		r.pipe().check(trims+"RPUSH k a", done+":1")
 		waiter.expect("*2 $1 k $1 a")
 	})
+}
+
+func TestAPipelineThatStallsOrEndsInItsTurnHoldsNobodyUp(t *testing.T) {
+	trims, done := strings.Repeat("LTRIM k 0 -1; ", minTurn), strings.Repeat("+OK ", minTurn)
+	for name, last := range map[string]string{
+		"reads nothing": "LRANGE k 0 -1; LRANGE k 0 -1",
+		"is killed":     "CLIENT KILL ID 2 SKIPME no",
+		"panics":        "AUTH x",
+		"is in MULTI":   "MULTI",
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, Options{MaxBacklog: flushAt, Logger: slog.New(slog.DiscardHandler)}, func(t *testing.T, r rig) {
+				r.table.Lookup("auth").Run = onConn(func(*conn, []string) error { panic("broken") })
+				other := r.pipe()
+				other.check("RPUSH k "+strings.Repeat("v", 2*flushAt), ":1")
+				r.pipe().send(trims + last)
+				synctest.Wait()
+				started := time.Now()
+				other.check(trims+"LLEN k", done+":1")
+				assert.Zero(t, time.Since(started))
+			})
+		})
+	}
 }
