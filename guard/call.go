@@ -45,7 +45,8 @@ type call[K comparable, V any] struct {
 
 func (l *Loader[K, V]) newCall(now int64, batch bool) *call[K, V] {
 	c, _ := l.spare.Get().(*call[K, V])
-	if c == nil {
+	// A spare call ends with its worker, since its bell may belong to a testing/synctest bubble that is over.
+	if c == nil || c.worker.gone.Load() {
 		c = new(call[K, V])
 	}
 	c.loader, c.began, c.batch, c.holds = l, now, batch, 1

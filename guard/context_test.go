@@ -5,9 +5,12 @@ import (
 	"runtime"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/internal/cachetest"
 	"github.com/seawall/seawall/internal/racetest"
 )
 
@@ -40,6 +43,20 @@ func TestAKeptContextIsNoPartOfALaterLoad(t *testing.T) {
 		}
 		close(gate)
 	})
+}
+
+func TestALoaderUnderTheManualClockServesOneBubbleAfterAnother(t *testing.T) {
+	const rounds, keys = 3, 10
+	l := openIn(t, openCache(t, seawall.Options{Clock: cachetest.Clock()}), config{Load: newSource(rounds*keys + 1).load})
+	for round := range rounds {
+		synctest.Test(t, func(t *testing.T) {
+			for key := range keys {
+				wantValue(t, l, round*keys+key, 1)
+			}
+			pass(time.Second) // for its idle goroutines
+		})
+	}
+	wantValue(t, l, rounds*keys, 1)
 }
 
 func TestCallersThatJoinAndLeaveGetOnlyTheirOwnKeys(t *testing.T) {

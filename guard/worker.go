@@ -1,6 +1,9 @@
 package guard
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // linger is the longest that an idle worker stays. It is no behaviour of the cache, so it is in real time.
 const linger = 100 * time.Millisecond
@@ -11,12 +14,12 @@ const linger = 100 * time.Millisecond
 // take the caller with it. Workers are reused because growing a new goroutine's stack costs more than all the rest of a miss.
 type worker struct {
 	inbox chan *job
+	gone  atomic.Bool // written under the backend's lock
 
 	// Under the backend's lock.
-	job    *job // the one that is running, or nil
-	listed bool // it is in the crew's idle list
-	gone   bool
-	_      [40]byte // two workers are seldom on one processor
+	job    *job     // the one that is running, or nil
+	listed bool     // it is in the crew's idle list
+	_      [32]byte // two workers are seldom on one processor
 }
 
 // A crew is a backend's workers, under the backend's lock.
@@ -30,7 +33,7 @@ type crew struct {
 // whose stack is likely to be in this processor's cache.
 func (b *Backend) assign(j *job) {
 	w := j.worker
-	for w == nil || w.job != nil || w.gone {
+	for w == nil || w.job != nil || w.gone.Load() {
 		last := len(b.idle) - 1
 		if last < 0 {
 			w = b.hire()
@@ -85,7 +88,7 @@ func (b *Backend) rest(w *worker) {
 }
 
 func (b *Backend) fire(w *worker) {
-	w.gone = true
+	w.gone.Store(true)
 	close(w.inbox)
 	if delete(b.workers, w); len(b.workers) == 0 {
 		b.workers = nil // a map never shrinks
@@ -97,7 +100,7 @@ func (b *Backend) dismiss() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, w := range b.idle {
-		if w.listed = false; w.job == nil && !w.gone {
+		if w.listed = false; w.job == nil && !w.gone.Load() {
 			b.fire(w)
 		}
 	}
