@@ -67,7 +67,8 @@ func (c *call[K, V]) letGo() {
 	if c.users.Add(-1) != 0 {
 		return
 	}
-	if c.ctx.disown(); c.users.Load() != 0 {
+	c.ctx.disown()
+	if c.users.Load() != 0 {
 		return
 	}
 	l, bell, worker := c.loader, c.bell, c.worker

@@ -21,7 +21,7 @@ type loadContext struct {
 
 type jobKey struct{}
 
-// jobOf returns the load that ctx was given to, or nil.
+// jobOf returns the load that ctx was given to, retained, or nil.
 func jobOf(ctx context.Context) *job {
 	j, _ := ctx.Value(jobKey{}).(*job)
 	return j
@@ -77,7 +77,8 @@ func (c *loadContext) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.job.over.Store(true)
-	if c.over, c.timedOut = true, c.job.timedOut; c.done != nil {
+	c.over, c.timedOut = true, c.job.timedOut
+	if c.done != nil {
 		close(c.done)
 	}
 }

@@ -115,7 +115,7 @@ func (l *Loader[K, V]) marker(key K, now int64) *store.Entry[K, struct{}] {
 	return nil
 }
 
-// hasMarkers needs no lock, since every marker is evictable.
+// hasMarkers needs no lock. Every marker is evictable, whatever the cache's policy, and is counted before its stripe is unlocked.
 func (l *Loader[K, V]) hasMarkers() bool { return l.markers.Evictable() > 0 }
 
 // live returns the key's entry, or nil if there is none before its deadline, and the time.

@@ -60,7 +60,8 @@ func (j *job) retain() { j.users.Add(1) }
 // end gives the callers their answer. It is called once.
 func (j *job) end(err error) {
 	j.err = err
-	if j.ctx.end(); j.bell != nil {
+	j.ctx.end()
+	if j.bell != nil {
 		j.bell <- struct{}{}
 	}
 }

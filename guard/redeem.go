@@ -49,7 +49,8 @@ func (r *reading[K, V]) resolve(t *ticket[K, V], result *Result[V]) (done bool, 
 	if f.absent {
 		return true, errAbsent
 	}
-	if result.Value = l.clone(f.value); f.fate == taken {
+	result.Value = l.clone(f.value)
+	if f.fate == taken {
 		result.Age = ageOf(f.born, l.store.Now())
 	}
 	return true, nil
@@ -62,7 +63,8 @@ func (r *reading[K, V]) resolve(t *ticket[K, V], result *Result[V]) (done bool, 
 func (r *reading[K, V]) depend(t *ticket[K, V]) {
 	for r.reader != nil && t.flight != nil && !r.reader.dependOn(&t.flight.call.job) {
 		f := t.flight
-		if f.call.leave(); f.call.shared() || r.reader.task.shared() {
+		f.call.leave()
+		if f.call.shared() || r.reader.task.shared() {
 			*t = r.claim(f.hash, f.key, true)
 		} else {
 			*t = ticket[K, V]{err: ErrCycle}
@@ -88,22 +90,15 @@ func (r *reading[K, V]) await(t *ticket[K, V]) (backup *store.Entry[K, item[V]],
 	if c.over.Load() {
 		return nil, nil
 	}
-	switch cancelled := r.ctx.Done(); {
-	case early != nil:
+	if cancelled := r.ctx.Done(); cancelled == nil && early == nil {
+		<-t.ended() // cheaper than a select
+	} else {
 		select {
 		case <-t.ended():
 		case <-early:
 		case <-cancelled:
 			err = r.ctx.Err()
 		}
-	case cancelled != nil:
-		select {
-		case <-t.ended():
-		case <-cancelled:
-			err = r.ctx.Err()
-		}
-	default:
-		<-t.ended()
 	}
 	if t.flight.leftBatch() {
 		c.leave()

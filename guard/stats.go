@@ -60,7 +60,7 @@ func (s Stats) Waiting() int64 {
 	return s.Misses - e.Source - e.Shared - e.Tier - e.Backup - e.Fallback - e.Error
 }
 
-// counts are striped where reads can raise them without meeting at a lock. Those eight take the memory of one.
+// counts are striped where reads can raise them without meeting at a lock. Eight striped counters take the memory of one.
 type counts struct {
 	invalid, filtered, loads, backups                                   store.Counter
 	shared, fallbacks, refreshes, failures, refused, uncached, tierHits atomic.Int64
@@ -103,7 +103,8 @@ func (e *endCounts) count(origin Origin, launched bool, err error) {
 // Stats returns the loader's figures. A closed loader keeps its counts and holds nothing.
 func (l *Loader[K, V]) Stats() Stats {
 	s := l.figures()
-	if s.Entries, _ = l.values.Len(); l.hasMarkers() {
+	s.Entries, _ = l.values.Len()
+	if l.hasMarkers() {
 		s.Markers, _ = l.markers.Len()
 	}
 	return s

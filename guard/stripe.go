@@ -56,6 +56,14 @@ func (m *few[K, T]) delete(key K) {
 	}
 }
 
+// replace gives a key another element, or with nil none.
+func (m *few[K, T]) replace(key K, element *T) {
+	m.delete(key)
+	if element != nil {
+		m.add(key, element)
+	}
+}
+
 // lock returns the key's stripe, locked.
 func (l *Loader[K, V]) lock(hash uint64) *stripe[K, V] {
 	s := l.stripe(hash)

@@ -37,7 +37,8 @@ func (t *tenant) close() {
 	close(t.closing)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for t.leaving = true; t.refusing > 0 || t.hasWorker(); {
+	t.leaving = true
+	for t.refusing > 0 || t.hasWorker() {
 		t.left.Wait()
 	}
 }

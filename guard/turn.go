@@ -25,14 +25,8 @@ type turn[K comparable, V any] struct {
 
 // takeTurn waits for the key's turn, which the caller must then leave.
 func (l *Loader[K, V]) takeTurn(ctx context.Context, hash uint64, key K) (*turn[K, V], error) {
-	own := &turn[K, V]{Context: ctx}
-	s := l.lock(hash)
-	if own.line, own.prev = (line[K, V]{s, key}), s.lastTurns.get(key); own.prev != nil {
-		own.prev.next, own.first = own, make(chan struct{})
-		s.lastTurns.delete(key)
-	}
-	s.lastTurns.add(key, own)
-	s.mu.Unlock()
+	own := &turn[K, V]{Context: ctx, line: line[K, V]{l.stripe(hash), key}}
+	own.join()
 	if own.first != nil {
 		if ctx.Value(own.line) != nil {
 			own.leave()
@@ -50,23 +44,32 @@ func (l *Loader[K, V]) takeTurn(ctx context.Context, hash uint64, key K) (*turn[
 	return own, nil
 }
 
+func (n *turn[K, V]) join() {
+	s, key := n.line.stripe, n.line.key
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n.prev = s.lastTurns.get(key); n.prev != nil {
+		n.prev.next, n.first = n, make(chan struct{})
+	}
+	s.lastTurns.replace(key, n)
+}
+
 func (n *turn[K, V]) leave() {
 	n.over.Store(true)
 	s, key := n.line.stripe, n.line.key
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n.next == nil {
-		s.lastTurns.delete(key)
-	} else {
+	switch {
+	case n.next == nil:
+		s.lastTurns.replace(key, n.prev)
+	case n.prev == nil:
+		n.next.prev = nil
+		close(n.next.first)
+	default:
 		n.next.prev = n.prev
 	}
-	switch {
-	case n.prev != nil:
-		if n.prev.next = n.next; n.next == nil {
-			s.lastTurns.add(key, n.prev)
-		}
-	case n.next != nil:
-		close(n.next.first)
+	if n.prev != nil {
+		n.prev.next = n.next
 	}
 	n.prev, n.next = nil, nil // the change may have kept its context
 }

@@ -65,7 +65,8 @@ func (b *Backend) work(w *worker, j *job) {
 	defer func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if w.job = nil; survived {
+		w.job = nil
+		if survived {
 			b.rest(w)
 		} else {
 			b.fire(w)
@@ -100,7 +101,8 @@ func (b *Backend) dismiss() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, w := range b.idle {
-		if w.listed = false; w.job == nil && !w.gone.Load() {
+		w.listed = false
+		if w.job == nil && !w.gone.Load() {
 			b.fire(w)
 		}
 	}

@@ -108,9 +108,6 @@ func (t *Tier) ask(ctx context.Context, commands []command, limit time.Duration)
 }
 
 // drainPipe is a worker, whose last pipeline may have been bulk.
-//
-// go-redis, by default, does not let a context interrupt a read. So when a pipeline outlasts the budget, the goroutine that
-// notices takes the worker's place, and the old one ends whenever the client returns.
 func (t *Tier) drainPipe(wasBulk bool) {
 	for {
 		parcels, commands := t.pipe.take(wasBulk)
@@ -118,28 +115,39 @@ func (t *Tier) drainPipe(wasBulk bool) {
 			t.pipe.working.Done()
 			return
 		}
-		bulk := parcels[0].isBulk()
-		if wasBulk = bulk; !t.breaker.allow() {
-			t.pipe.deliver(parcels, nil)
-			continue
-		}
-		end := func(replies []*redis.Cmd, err error) {
-			t.noteResult(err)
-			t.breaker.report(!unanswered(err))
-			t.pipe.deliver(parcels, replies)
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), t.options.Budget)
-		inTime := context.AfterFunc(ctx, func() {
-			end(nil, errBudget)
-			t.drainPipe(bulk)
-		})
-		replies, err := t.run(ctx, commands)
-		replaced := !inTime()
-		if cancel(); replaced {
+		wasBulk = parcels[0].isBulk()
+		if replaced := t.carry(parcels, commands); replaced {
 			return
 		}
-		end(replies, err)
 	}
+}
+
+// carry sends a worker's pipeline under the tier's budget and breaker, and finishes its parcels.
+//
+// go-redis, by default, does not let a context interrupt a read. So when a pipeline outlasts the budget, the goroutine that
+// notices takes the worker's place, and the old one must end whenever the client returns.
+func (t *Tier) carry(parcels []*parcel, commands []command) (replaced bool) {
+	if !t.breaker.allow() {
+		t.pipe.deliver(parcels, nil)
+		return false
+	}
+	end := func(replies []*redis.Cmd, err error) {
+		t.noteResult(err)
+		t.breaker.report(!unanswered(err))
+		t.pipe.deliver(parcels, replies)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), t.options.Budget)
+	defer cancel()
+	inTime := context.AfterFunc(ctx, func() {
+		end(nil, errBudget)
+		t.drainPipe(parcels[0].isBulk())
+	})
+	replies, err := t.run(ctx, commands)
+	if !inTime() {
+		return true
+	}
+	end(replies, err)
+	return false
 }
 
 // deliver shares out a pipeline's replies, if there are any. Each has its own error.
