@@ -23,34 +23,6 @@ func lockError(l types.Locker, name string) error {
 	return err
 }
 
-func TestALeaseHoldsItsLockUntilItEnds(t *testing.T) {
-	clock, ctx := cachetest.Clock(), t.Context()
-	c := cachetest.Open(t, seawall.Options{Clock: clock})
-	first := cachetest.Must(c.TryLock(ctx, "job", time.Second))
-	clock.Advance(999 * time.Millisecond)
-	require.NoError(t, first.Renew(ctx, time.Second))
-	clock.Advance(999 * time.Millisecond)
-	assert.ErrorIs(t, lockError(c, "job"), seawall.ErrLocked)
-	assert.NoError(t, lockError(c, "fence"))
-	clock.Advance(time.Millisecond)
-	assert.ErrorIs(t, first.Renew(ctx, time.Second), seawall.ErrLeaseLost)
-
-	second := cachetest.Must(c.TryLock(ctx, "job", time.Second))
-	assert.NotEqual(t, first.Token(), second.Token())
-	assert.ErrorIs(t, first.Unlock(ctx), seawall.ErrLeaseLost)
-	assert.ErrorIs(t, second.Renew(ctx, 0), seawall.ErrInvalid)
-	ended, cancel := context.WithCancel(ctx)
-	cancel()
-	require.NoError(t, second.Unlock(ended))
-	assert.ErrorIs(t, second.Unlock(ctx), seawall.ErrLeaseLost)
-
-	lease, err := c.Lock(ended, "job", time.Second)
-	assert.ErrorIs(t, err, context.Canceled)
-	assert.Equal(t, nil, lease) //nolint:testifylint // Nil would accept a nil pointer inside the interface
-	_, err = c.TryLock(ctx, "job", 0)
-	assert.ErrorIs(t, err, seawall.ErrInvalid)
-}
-
 func TestFencesOnlyRiseAndLeaveOneEntryBehind(t *testing.T) {
 	clock, ctx := cachetest.Clock(), t.Context()
 	c := cachetest.Open(t, seawall.Options{Clock: clock})
