@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/evict"
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/racetest"
 )
@@ -33,6 +34,21 @@ func TestFloodOfAbsentKeys(t *testing.T) {
 			assert.Equal(t, existing, l.readAll(0, existing, 1000))
 			assert.EqualValues(t, existing, l.Stats().Hits)
 		})
+	}
+}
+
+func TestANotFoundIsKeptAndInvalidatedUnderEveryPolicy(t *testing.T) {
+	for policy := evict.Policy(0); policy.Valid(); policy++ {
+		for _, maxKeys := range []int{0, 100} {
+			db := newSource(0)
+			l := openIn(t, openCache(t, seawall.Options{MaxKeys: maxKeys, Evict: policy}), config{Load: db.load, MaxEntries: guard.Off})
+			wantError(t, l, 0, guard.ErrNotFound)
+			db.put(0, 1)
+			wantError(t, l, 0, guard.ErrNotFound)
+			assert.Equal(t, 1, l.Stats().Markers, policy)
+			require.NoError(t, l.Invalidate(t.Context(), 0))
+			wantValue(t, l, 0, 1)
+		}
 	}
 }
 

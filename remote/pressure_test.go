@@ -1,7 +1,9 @@
 package remote_test
 
 import (
+	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -37,6 +39,31 @@ func TestAGetManyThatOutlastsTheBudgetStaysOffTheSource(t *testing.T) {
 		reading.Wait()
 		s.loaded(keys + 1)
 		assert.Zero(s, b.tier.Stats().Failures)
+	})
+}
+
+func TestBatchesThatNeverReturnLeaveTheTierWorking(t *testing.T) {
+	const keys, stuck = 64, 5 // enough for bulk, and more than there are workers
+	inSandbox(t, func(s *sandbox) {
+		config, client, gate := rowConfig{LoadMany: s.loadRows}, s.client(), make(chan struct{})
+		defer close(gate)
+		b := newInstance(s.T, client, remote.Options{Budget: brief}, s.fill(config))
+		synctest.Wait()
+		cachetest.Must(s.join(config).GetMany(s.ctx, upTo((stuck+1)*keys)))
+		s.loaded((stuck + 1) * keys)
+		var batches atomic.Int64
+		client.AddHook(pipelineTap(func(commands []redis.Cmder, send func() error) error {
+			if len(commands) == keys && batches.Add(1) <= stuck {
+				<-gate
+			}
+			return send()
+		}))
+		for batch := range slices.Chunk(upTo((stuck+1)*keys), keys) {
+			cachetest.Must(b.GetMany(s.ctx, batch))
+			time.Sleep(2 * time.Second) // for the breaker
+		}
+		assert.EqualValues(s, keys, b.Stats().Ends.Tier)
+		assert.NoError(s, b.tier.Close())
 	})
 }
 
