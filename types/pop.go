@@ -61,6 +61,8 @@ func awaitFirst[T any](ctx context.Context, b Blocking, kind cell.Kind, count in
 	if keyspace.Handle(b).NobodyWaits(ctx, keys[0]) {
 		if popped, err := pop(Commands(b), keys[0]); err == nil {
 			return keys[0], popped, nil
+		} else if !errors.Is(err, errs.ErrNotFound) { // after a failed sync the pop stands, so there is no second try
+			return "", none, err
 		}
 	}
 	var (
