@@ -1,56 +1,180 @@
 package types_test
 
 import (
+	"errors"
+	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
+	"github.com/seawall/seawall/internal/rdb"
 	"github.com/seawall/seawall/types"
 )
 
-// Copies share memory and have different locks, so each is read and edited by a goroutine of its own.
-func TestCopiesOfALargeCollectionAreIndependent(t *testing.T) {
-	c := cachetest.Must(seawall.Open(seawall.Options{}))
-	defer c.Close()
-	names := setSeries("n", 300)
-	cachetest.Must(c.RPush("l0", names...))
-	for _, name := range names {
-		cachetest.Must(c.HSet("h0", name, "-"))
-		cachetest.Must(c.ZAdd("z0", types.Z{Member: name}))
+// copyElements is enough for a snapshot to encode a copy of the value, beside the writers.
+const copyElements = 900
+
+// copyElement has lengths on both sides of each structure's limit for a short one.
+func copyElement(i int) string { return strings.Repeat("m", 1+i%7*50) + strconv.Itoa(i) }
+
+// A copyKind is how to grow, edit and read one kind of collection. An edit does the same for the same numbers.
+type copyKind struct {
+	add  func(c types.Commands, key string, i int)
+	edit func(c types.Commands, key string, choice, i int)
+	read func(c types.Commands, key string) []string
+}
+
+var copyKinds = map[string]copyKind{
+	"hash": {
+		add: func(c types.Commands, key string, i int) { cachetest.Must(c.HSet(key, copyElement(i), "000")) },
+		edit: func(c types.Commands, key string, choice, i int) {
+			switch field := copyElement(i); choice % 5 {
+			case 0:
+				cachetest.Must(c.HDel(key, field))
+			case 1:
+				cachetest.Must(c.HExpire(key, time.Duration(1+choice%3)*time.Hour, field))
+			case 2:
+				cachetest.Must(c.HPersist(key, field))
+			default:
+				cachetest.Must(c.HSet(key, field, strconv.Itoa(choice)))
+			}
+		},
+		read: func(c types.Commands, key string) []string { return cachetest.Must(c.HVals(key)) },
+	},
+	"set": {
+		add: func(c types.Commands, key string, i int) { cachetest.Must(c.SAdd(key, copyElement(i))) },
+		edit: func(c types.Commands, key string, choice, i int) {
+			cachetest.Must(c.SRem(key, copyElement(i)))
+			cachetest.Must(c.SAdd(key, copyElement(choice)))
+		},
+		read: func(c types.Commands, key string) []string { return cachetest.Must(c.SMembers(key)) },
+	},
+	"list": {
+		add: func(c types.Commands, key string, i int) { cachetest.Must(c.RPush(key, copyElement(i))) },
+		edit: func(c types.Commands, key string, choice, i int) {
+			switch element := copyElement(i); choice % 8 {
+			case 0:
+				cachetest.Must(c.LPush(key, element, element))
+			case 1:
+				cachetest.Must(c.RPush(key, element, element))
+			case 2:
+				cachetest.Must(c.LPop(key))
+			case 3:
+				cachetest.Must(c.RPopCount(key, 2))
+			case 4:
+				cachetest.Must(c.LRem(key, 1, element))
+			case 5:
+				cachetest.Must(c.LInsertBefore(key, cachetest.Must(c.LIndex(key, int64(i/2))), element))
+			case 6:
+				cachetest.Must(c.LMove(key, key, types.Left, types.Right))
+			default:
+				cachetest.Must(0, c.LSet(key, int64(choice/2), element))
+			}
+		},
+		read: func(c types.Commands, key string) []string { return cachetest.Must(c.LRange(key, 0, -1)) },
+	},
+	"sorted set": {
+		add: func(c types.Commands, key string, i int) {
+			cachetest.Must(c.ZAdd(key, types.Z{Member: copyElement(i), Score: float64(i % 50)}))
+		},
+		edit: func(c types.Commands, key string, choice, i int) {
+			switch choice % 8 {
+			case 0:
+				cachetest.Must(c.ZRem(key, copyElement(i)))
+			case 1:
+				cachetest.Must(c.ZPopMin(key, 1))
+			default:
+				cachetest.Must(c.ZIncrBy(key, float64(choice%7-3), copyElement(i)))
+			}
+		},
+		read: func(c types.Commands, key string) []string { return cachetest.Must(c.ZRange(key, types.ZSpan{})) },
+	},
+}
+
+// copyAnyhow makes dst equal to src by one of the commands that may let them share memory.
+func copyAnyhow(c types.Commands, r *rand.Rand, src, dst string) {
+	switch way := r.IntN(3); {
+	case way == 0 || cachetest.Must(c.Type(src)) != "zset":
+		cachetest.Must(c.Copy(src, dst, true))
+	case way == 1:
+		cachetest.Must(c.ZDiffStore(dst, src, "missing"))
+	default:
+		cachetest.Must(c.ZRangeStore(dst, src, types.ZSpan{}))
 	}
-	const copies = 8
-	for i := 1; i < copies; i++ {
-		for _, kind := range []string{"h", "l", "z"} {
-			require.True(t, cachetest.Must(c.Copy(kind+strconv.Itoa(i-1), kind+strconv.Itoa(i), false)))
-		}
-	}
-	var editors sync.WaitGroup
-	for i := 1; i < copies; i++ {
-		editors.Go(func() {
-			own := strconv.Itoa(i)
-			assert.Equal(t, "-", cachetest.Must(c.HGet("h"+own, names[0])))
-			cachetest.Must(c.HSet("h"+own, names[1], own))
-			cachetest.Must(c.HDel("h"+own, names[1+i]))
-			cachetest.Must(c.ZIncrBy("z"+own, float64(i), names[1]))
-			cachetest.Must(c.RPop("l" + own))
-			cachetest.Must(c.RPush("l"+own, own))
-			assert.NoError(t, c.LSet("l"+own, 0, own))
+}
+
+// Copies share memory and have different locks, so each is read and edited by a goroutine of its own, and the race
+// detector watches that nothing shared is written. The model is a cache that copies only by Dump and Restore.
+func TestCopiesOfALargeCollectionChangeApart(t *testing.T) {
+	const rounds, edits = 6, 40
+	keys, errUndo := []string{"a", "b", "c"}, errors.New("undo")
+	for name, kind := range copyKinds {
+		t.Run(name, func(t *testing.T) {
+			clock, r := cachetest.Clock(), rand.New(rand.NewPCG(1, 2))
+			options := seawall.Options{Clock: clock, Dir: t.TempDir()}
+			c, model := cachetest.Open(t, options), cachetest.Open(t, seawall.Options{Clock: clock})
+			copyKey := func(src, dst string) {
+				copyAnyhow(c.Commands, r, src, dst)
+				cachetest.Must(model.Restore(dst, cachetest.Must(model.Dump(src)), types.RestoreArgs{Replace: true}))
+			}
+			check := func(when string) {
+				for _, key := range keys {
+					require.True(t, rdb.Same(cachetest.Must(model.Dump(key)), cachetest.Must(c.Dump(key))), "%s %s", key, when)
+				}
+			}
+			work := func(key string, r *rand.Rand) {
+				var held []string
+				if r.IntN(2) == 0 { // or else no string is given out, and the next copy finds some that can be overwritten
+					held = kind.read(c.Commands, key)
+				}
+				was := strings.Join(held, ",")
+				assert.ErrorIs(t, c.Update([]string{key}, func(tx *seawall.Tx) error {
+					for range r.IntN(2) * edits {
+						kind.edit(tx.Commands, key, r.IntN(copyElements), r.IntN(copyElements))
+					}
+					return errUndo
+				}), errUndo)
+				for range r.IntN(edits) {
+					choice, i := r.IntN(copyElements), r.IntN(copyElements)
+					kind.edit(c.Commands, key, choice, i)
+					kind.edit(model.Commands, key, choice, i)
+				}
+				assert.True(t, strings.Join(held, ",") == was, "strings that were read have changed")
+			}
+
+			for i := range copyElements {
+				kind.add(c.Commands, "a", i)
+				kind.add(model.Commands, "a", i)
+			}
+			for round := range rounds {
+				for i := range len(keys) - 1 { // the second is a copy of a copy
+					if round == 0 || r.IntN(3) > 0 {
+						copyKey(keys[(round+i)%len(keys)], keys[(round+i+1)%len(keys)])
+					}
+				}
+				var all sync.WaitGroup
+				for _, key := range keys {
+					own := rand.New(rand.NewPCG(r.Uint64(), 0))
+					all.Go(func() { work(key, own) })
+				}
+				if round%2 == 1 {
+					assert.NoError(t, c.Save())
+				}
+				all.Wait()
+				clock.Advance(time.Hour)
+			}
+			check("after the edits")
+			require.NoError(t, c.Close())
+			c = cachetest.Open(t, options)
+			check("after reopening")
 		})
-	}
-	editors.Wait()
-	assert.Equal(t, names, cachetest.Must(c.LRange("l0", 0, -1)))
-	assert.Equal(t, "-", cachetest.Must(c.HGet("h0", names[1])))
-	for i := 1; i < copies; i++ {
-		own := strconv.Itoa(i)
-		assert.Equal(t, append(append([]string{own}, names[1:299]...), own), cachetest.Must(c.LRange("l"+own, 0, -1)))
-		assert.Equal(t, own, cachetest.Must(c.HGet("h"+own, names[1])))
-		assert.Equal(t, []types.Z{{Member: names[1], Score: float64(i)}}, cachetest.Must(c.ZPopMax("z"+own, 1)))
-		assert.EqualValues(t, 299, cachetest.Must(c.HLen("h"+own)))
 	}
 }
 

@@ -187,7 +187,8 @@ func TestSortedOrdersByScoreAndThenMember(t *testing.T) {
 func TestOrderedInputFillsItsLeaves(t *testing.T) {
 	source := filled(100 * width).large()
 	clone, _ := cell.Clone(source).(*large)
-	for _, l := range []*large{source, clone} {
+	rebuilt, _ := cell.Rebuild(source).(*large)
+	for _, l := range []*large{source, clone, rebuilt} {
 		assert.Len(t, audit(t, l), 100*width)
 		for leaf := l.order.last; leaf != nil; leaf = leaf.prev {
 			require.Equal(t, width, leaf.n)
