@@ -33,7 +33,7 @@ type copyKind struct {
 
 var copyKinds = map[string]copyKind{
 	"hash": {
-		add: func(c types.Commands, key string, i int) { cachetest.Must(c.HSet(key, copyElement(i), "000")) },
+		add: func(c types.Commands, key string, i int) { cachetest.Must(c.HSet(key, copyElement(i), "old")) },
 		edit: func(c types.Commands, key string, choice, i int) {
 			switch field := copyElement(i); choice % 5 {
 			case 0:
@@ -111,70 +111,76 @@ func copyAnyhow(c types.Commands, r *rand.Rand, src, dst string) {
 }
 
 // Copies share memory and have different locks, so each is read and edited by a goroutine of its own, and the race
-// detector watches that nothing shared is written. The model is a cache that copies only by Dump and Restore.
+// detector watches that nothing shared is written.
 func TestCopiesOfALargeCollectionChangeApart(t *testing.T) {
-	const rounds, edits = 6, 40
-	keys, errUndo := []string{"a", "b", "c"}, errors.New("undo")
 	for name, kind := range copyKinds {
-		t.Run(name, func(t *testing.T) {
-			clock, r := cachetest.Clock(), rand.New(rand.NewPCG(1, 2))
-			options := seawall.Options{Clock: clock, Dir: t.TempDir()}
-			c, model := cachetest.Open(t, options), cachetest.Open(t, seawall.Options{Clock: clock})
-			copyKey := func(src, dst string) {
-				copyAnyhow(c.Commands, r, src, dst)
-				cachetest.Must(model.Restore(dst, cachetest.Must(model.Dump(src)), types.RestoreArgs{Replace: true}))
-			}
-			check := func(when string) {
-				for _, key := range keys {
-					require.True(t, rdb.Same(cachetest.Must(model.Dump(key)), cachetest.Must(c.Dump(key))), "%s %s", key, when)
-				}
-			}
-			work := func(key string, r *rand.Rand) {
+		// With a log every edit is recorded, and then fewer are made in place.
+		t.Run(name, func(t *testing.T) { kind.check(t, "") })
+		t.Run("stored "+name, func(t *testing.T) { kind.check(t, t.TempDir()) })
+	}
+}
+
+// check compares a cache with a model that copies only by Dump and Restore.
+func (kind copyKind) check(t *testing.T, dir string) {
+	const rounds = 4
+	keys, clock, r := []string{"a", "b", "c"}, cachetest.Clock(), rand.New(rand.NewPCG(1, 2))
+	options := seawall.Options{Clock: clock, Dir: dir}
+	c, model := cachetest.Open(t, options), cachetest.Open(t, seawall.Options{Clock: clock})
+	compare := func(when string) {
+		for _, key := range keys {
+			require.True(t, rdb.Same(cachetest.Must(model.Dump(key)), cachetest.Must(c.Dump(key))), "%s %s", key, when)
+		}
+	}
+	for i := range copyElements {
+		kind.add(c.Commands, "a", i)
+		kind.add(model.Commands, "a", i)
+	}
+	for round := range rounds {
+		for i := range len(keys) - 1 { // the second is a copy of a copy
+			src, dst := keys[(round+i)%len(keys)], keys[(round+i+1)%len(keys)]
+			copyAnyhow(c.Commands, r, src, dst)
+			cachetest.Must(model.Restore(dst, cachetest.Must(model.Dump(src)), types.RestoreArgs{Replace: true}))
+		}
+		var all sync.WaitGroup
+		for _, key := range keys {
+			own := rand.New(rand.NewPCG(r.Uint64(), 0))
+			all.Go(func() {
 				var held []string
-				if r.IntN(2) == 0 { // or else no string is given out, and the next copy finds some that can be overwritten
+				if round >= rounds/2 { // not sooner, as what was read is never overwritten, shared or not
 					held = kind.read(c.Commands, key)
 				}
 				was := strings.Join(held, ",")
-				assert.ErrorIs(t, c.Update([]string{key}, func(tx *seawall.Tx) error {
-					for range r.IntN(2) * edits {
-						kind.edit(tx.Commands, key, r.IntN(copyElements), r.IntN(copyElements))
-					}
-					return errUndo
-				}), errUndo)
-				for range r.IntN(edits) {
-					choice, i := r.IntN(copyElements), r.IntN(copyElements)
-					kind.edit(c.Commands, key, choice, i)
-					kind.edit(model.Commands, key, choice, i)
-				}
+				kind.editBoth(t, c, model, key, own)
 				assert.True(t, strings.Join(held, ",") == was, "strings that were read have changed")
-			}
+			})
+		}
+		if dir != "" && round%2 == 1 {
+			assert.NoError(t, c.Save())
+		}
+		all.Wait()
+		clock.Advance(time.Hour)
+	}
+	if compare("after the edits"); dir != "" {
+		require.NoError(t, c.Close())
+		c = cachetest.Open(t, options)
+		compare("after reopening")
+	}
+}
 
-			for i := range copyElements {
-				kind.add(c.Commands, "a", i)
-				kind.add(model.Commands, "a", i)
-			}
-			for round := range rounds {
-				for i := range len(keys) - 1 { // the second is a copy of a copy
-					if round == 0 || r.IntN(3) > 0 {
-						copyKey(keys[(round+i)%len(keys)], keys[(round+i+1)%len(keys)])
-					}
-				}
-				var all sync.WaitGroup
-				for _, key := range keys {
-					own := rand.New(rand.NewPCG(r.Uint64(), 0))
-					all.Go(func() { work(key, own) })
-				}
-				if round%2 == 1 {
-					assert.NoError(t, c.Save())
-				}
-				all.Wait()
-				clock.Advance(time.Hour)
-			}
-			check("after the edits")
-			require.NoError(t, c.Close())
-			c = cachetest.Open(t, options)
-			check("after reopening")
-		})
+// editBoth makes the same edits in c and the model, perhaps after some in c that are rolled back.
+func (kind copyKind) editBoth(t *testing.T, c, model *seawall.Cache, key string, r *rand.Rand) {
+	const edits = 40
+	errUndo := errors.New("undo")
+	assert.ErrorIs(t, c.Update([]string{key}, func(tx *seawall.Tx) error {
+		for range r.IntN(2) * edits {
+			kind.edit(tx.Commands, key, r.IntN(copyElements), r.IntN(copyElements))
+		}
+		return errUndo
+	}), errUndo)
+	for range edits {
+		choice, i := r.IntN(copyElements), r.IntN(copyElements)
+		kind.edit(c.Commands, key, choice, i)
+		kind.edit(model.Commands, key, choice, i)
 	}
 }
 
