@@ -151,7 +151,7 @@ func (kind copyKind) check(t *testing.T, dir string) {
 				}
 				was := strings.Join(held, ",")
 				kind.editBoth(t, c, model, key, own)
-				assert.True(t, strings.Join(held, ",") == was, "strings that were read have changed")
+				assert.Equal(t, was, strings.Join(held, ","), "strings that were read have changed")
 			})
 		}
 		if dir != "" && round%2 == 1 {
