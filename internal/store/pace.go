@@ -25,14 +25,23 @@ type background struct {
 // spin is spin.Try, but goes on during a step. It still gives up on one that is long, or was descheduled.
 func (sh *Shard) spin() bool {
 	const tries = 1000
-	b := &sh.space.store.background
 	for range tries {
-		inStep := b.saving.Load() == sh || b.sweeping.Load() == sh
+		inStep := sh.inStep()
 		if locked := spin.Try(&sh.mu); locked || !inStep {
 			return locked
 		}
 	}
 	return false
+}
+
+// inStep reports whether a step that has the shard, or waits for it, can end while the caller spins. It cannot with
+// one processor, nor behind a user's transaction.
+func (sh *Shard) inStep() bool {
+	s := sh.space.store
+	if s.background.saving.Load() != sh && s.background.sweeping.Load() != sh {
+		return false
+	}
+	return s.procs > 1 && (sh.seq.Load()&1 == 0 || s.holders.Load() == 0)
 }
 
 // A pacer lets background work give way between its steps, so that the collector and other goroutines take their turns

@@ -107,6 +107,7 @@ func (s *Store) Snapshot(cut func() error, emit func(payload []byte) error) erro
 		captures = slices.DeleteFunc(captures, func(c *capture) (done bool) {
 			if err == nil {
 				done, err = w.step(c)
+				s.background.saving.Store(nil) // emit may take any time
 			}
 			if err == nil {
 				err = w.catchUp(c.space, emit)
@@ -198,7 +199,8 @@ func (w *walk) step(c *capture) (done bool, err error) {
 		}
 		done = c.cursor == 0
 	}
-	if w.aside, c.aside = c.aside, nil; done {
+	w.aside, c.aside = c.aside, nil
+	if done {
 		sh.capture = nil
 	}
 	return done, nil
