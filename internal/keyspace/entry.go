@@ -141,7 +141,7 @@ func newInline(key, value string, deadline int64) *store.Header {
 	)
 	prefix := prefixSize(key)
 	binary.LittleEndian.PutUint32(head[headerSize:], uint32(len(key)))
-	block.Grow(prefix + len(value))
+	block.Grow(heap.Round(prefix + len(value))) // rewrite may fill all of that, whatever classes the allocator has
 	block.Write(head[:prefix-len(key)])
 	block.WriteString(key)
 	block.WriteString(value)
