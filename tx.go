@@ -31,12 +31,15 @@ func (c *Cache) Update(keys []string, fn func(tx *Tx) error) error {
 // UpdateAll is [Cache.Update] for every key. Only it allows the commands that name no key, such as Keys and FlushAll.
 func (c *Cache) UpdateAll(fn func(tx *Tx) error) error { return c.keys().UpdateAll(onTx(fn)) }
 
+// onTx takes a pointer to a Handle for one to a Tx. This fails to compile if their layouts come to differ.
+var _ = keyspace.Handle(struct{ types.Commands }(Tx{}).Commands)
+
 func onTx(fn func(*Tx) error) func(*keyspace.Handle) error {
 	return func(h *keyspace.Handle) error {
 		if fn == nil {
 			return errNoFunction
 		}
-		return fn((*Tx)(unsafe.Pointer(h))) // a Tx is its one field, whose type is defined as Handle
+		return fn((*Tx)(unsafe.Pointer(h)))
 	}
 }
 

@@ -29,7 +29,8 @@ func (tx *Tx) add(keys []string) {
 	ks := tx.ks
 	for _, key := range keys {
 		hash := ks.hash(key)
-		if tx.held.add(ks.space.Index(hash)); tx.limited || len(tx.names) < fewNames {
+		tx.held.add(ks.space.Index(hash))
+		if tx.limited || len(tx.names) < fewNames {
 			tx.names = append(tx.names, name{hash, key})
 		}
 	}

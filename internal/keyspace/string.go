@@ -77,7 +77,8 @@ func (k *Key) SetString(value string, deadline int64) error {
 	if deadline != e.Deadline() {
 		k.retime(deadline)
 	}
-	if rewrite(e, k.name, value); k.ks.journaled() {
+	rewrite(e, k.name, value)
+	if k.ks.journaled() {
 		k.redoSwap(e)
 	}
 	k.ks.space.Touch(e)

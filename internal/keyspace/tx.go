@@ -17,7 +17,7 @@ type Tx struct {
 	generation atomic.Uint64
 	ks         *Keyspace
 	now        int64
-	committed  bool
+	committed  bool // or refused and undone; either way end has nothing to undo
 
 	held    shardSet
 	shards  []*store.Shard // those of held, and the guests'
@@ -162,7 +162,8 @@ func (tx *Tx) conclude(err error) error {
 	if err != nil {
 		tx.rollBack(savepoint{})
 	}
-	if tx.committed = true; len(tx.notices) > 0 {
+	tx.committed = true
+	if len(tx.notices) > 0 {
 		tx.announce()
 	}
 	return err
@@ -230,9 +231,7 @@ func (tx *Tx) recycle() error {
 	tx.records = tx.records[:0]
 	tx.overwritten = tx.overwritten[:0]
 	tx.names = truncate(tx.names, 0)
-	if len(tx.notices) > 0 {
-		tx.notices = truncate(tx.notices, 0)
-	}
+	tx.notices = truncate(tx.notices, 0)
 	if ready != nil || tx.awaited != nil {
 		tx.awaited, tx.ready = nil, nil
 	}

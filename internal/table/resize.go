@@ -83,12 +83,13 @@ func (t *Table[E]) drain(s *segment, to func(hash uint64) *segment) {
 // install points the directory at s for every hash that belongs with this one.
 func (t *Table[E]) install(s *segment, hash uint64) {
 	d := t.dir.Load()
-	if old := d; old == nil || s.depth == 0 {
+	switch old := d; {
+	case old == nil || s.depth == 0:
 		d = newDirectory(s.depth, s)
-	} else if old.span(s) == 0 {
+	case old.span(s) == 0: // s is one deeper than the directory, which doubles
 		d = newDirectory(s.depth, s)
-		for i, s := range old.segments {
-			d.point(2*i, s)
+		for i, kept := range old.segments {
+			d.point(2*i, kept)
 		}
 	}
 	d.point(d.index(hash)&^(d.span(s)-1), s)
