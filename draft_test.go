@@ -79,8 +79,8 @@ func TestATransactionOnCountersDoesNotAllocate(t *testing.T) {
 	move := func(tx *seawall.Tx) error {
 		by = -by // each counter changes its length every time
 		must(tx.IncrBy("a", by))
-		must(tx.IncrBy("b", -by))
-		return nil
+		_, err := tx.IncrBy("b", -by)
+		return err
 	}
 	assert.Zero(t, testing.AllocsPerRun(1001, func() { _ = c.Update(keys, move) }))
 	assert.Equal(t, "0", must(c.Get("a")))
