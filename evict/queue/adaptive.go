@@ -107,7 +107,7 @@ func (q *adaptiveQueue) Evict(spare *Mark, gentle bool) (uint64, *Mark) {
 			q.move(window, main, it.with(0, q.now), m)
 		default:
 			q.lines[line].dropHead()
-			m.set(0)
+			m.word.Store(0)
 			q.ghost.trim(n)
 			q.ghost.note(it, q.now, n)
 			q.full = n
@@ -169,17 +169,17 @@ func (q *adaptiveQueue) Remove(m *Mark) {
 	if place := word &^ hitsMask; place != placeOf(line, d.head) {
 		it, first := q.head(line)
 		*d.at(word >> posShift) = it
-		first.set(place | first.word.Load()&hitsMask)
+		first.word.Store(place | first.word.Load()&hitsMask)
 	}
 	d.dropHead()
-	m.set(0)
+	m.word.Store(0)
 	q.ghost.trim(q.len())
 }
 
 func placeOf(line int, pos uint32) uint32 { return pos<<posShift | uint32(line)<<lineShift | queuedBit }
 
 func (q *adaptiveQueue) push(line int, it item, m *Mark) {
-	m.set(placeOf(line, q.lines[line].push(it)) | freshHits)
+	m.word.Store(placeOf(line, q.lines[line].push(it)) | freshHits)
 }
 
 func (q *adaptiveQueue) move(from, to int, it item, m *Mark) {

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall/evict"
-	"github.com/seawall/seawall/internal/ordered"
 )
 
 const lowBits = 20 // of a hash, which queues use for their own ends
@@ -31,9 +30,7 @@ const (
 func (m *Mark) Queued() bool { return m.word.Load() != 0 }
 
 // Inherit gives m the place and history of old, whose entry it replaces. The caller holds the queue's lock.
-func (m *Mark) Inherit(old *Mark) { m.set(old.word.Load()) }
-
-func (m *Mark) set(word uint32) { ordered.Store32(&m.word, word) }
+func (m *Mark) Inherit(old *Mark) { m.word.Store(old.word.Load()) }
 
 // Entries is how a queue, which holds no pointers, finds entries again. Whenever a queue is called, every entry in it
 // must be found here, but for the one being removed.

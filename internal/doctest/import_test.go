@@ -22,7 +22,8 @@ func layers(t *testing.T, files fs.FS) map[string]int {
 	text, err := fs.ReadFile(files, "docs/architecture.md")
 	require.NoError(t, err)
 	rows := map[string]int{}
-	for row, line := range strings.Split(string(text), "\n") {
+	section, _, _ := strings.Cut(string(text), "## How a read travels")
+	for row, line := range strings.Split(section, "\n") {
 		if cells := strings.Split(line, "|"); len(cells) > 2 {
 			for _, name := range packageName.FindAllStringSubmatch(cells[1], -1) {
 				switch {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/seawall/seawall/internal/cell"
 	"github.com/seawall/seawall/internal/heap"
-	"github.com/seawall/seawall/internal/ordered"
 	"github.com/seawall/seawall/internal/packed"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -90,7 +89,7 @@ func rewrite(e *store.Header, key, value string) {
 	if value != "" {
 		copy(unsafe.Slice(byteAt(e, prefixSize(key)), len(value)), value)
 	}
-	ordered.Store32((*atomic.Uint32)(unsafe.Pointer(&e.Shape)), shapeOf(e)&^(formMask|maxPayload)|draft|uint32(len(value)))
+	atomic.StoreUint32(&e.Shape, shapeOf(e)&^(formMask|maxPayload)|draft|uint32(len(value)))
 }
 
 func boxOf(e *store.Header) *box { return (*box)(unsafe.Pointer(e)) }

@@ -81,7 +81,6 @@ func newKeyspace(s *store.Store, config Config, f *family, db int) (*Keyspace, e
 	if ks.space, err = s.NewSpace(space, (*layout)(ks)); err != nil {
 		return nil, err
 	}
-	ks.listeners.Bind(ks.space)
 	ks.lines = make([]lines, ks.space.Shards())
 	for i := range ks.lines {
 		ks.allShards.add(i)

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/ordered"
 	"github.com/seawall/seawall/internal/store"
 )
 
@@ -222,7 +221,7 @@ func (tx *Tx) lastWritten(buf []*store.Header) []*store.Header {
 func (tx *Tx) recycle() error {
 	const kept = 1024 // a pooled Tx does not keep a large transaction's buffers
 	ks, ready, owed := tx.ks, tx.ready, tx.receipt
-	ordered.Store64(&tx.generation, tx.generation.Load()+1)
+	tx.generation.Add(1)
 	tx.forget(0)
 	tx.held = shardSet{}
 	tx.committed, tx.limited, tx.receipt = false, false, receipt{}

@@ -29,14 +29,9 @@ type Event[K comparable] struct {
 // Listeners are the functions that hear of a namespace's events. They are called under a shard's lock, in the order
 // of each key's changes, so they only queue the event. One that returns false is removed.
 type Listeners[K comparable] struct {
-	mu    sync.Mutex
-	all   atomic.Pointer[[]*func(Event[K]) bool] // nil if there are none
-	space *Space                                 // see Bind
+	mu  sync.Mutex
+	all atomic.Pointer[[]*func(Event[K]) bool] // nil if there are none
 }
-
-// Bind makes Add wait for the space's writers, so that a change is either told to a new listener or seen by a read that
-// follows Add. A writer looks for listeners before readers can see what it stored (package ordered).
-func (l *Listeners[K]) Bind(sp *Space) { l.space = sp }
 
 // Any reports whether anybody listens.
 func (l *Listeners[K]) Any() bool { return l.all.Load() != nil }
@@ -60,15 +55,8 @@ func (l *Listeners[K]) list() []*func(Event[K]) bool {
 // Add makes f a listener until remove is called. A call of f that has begun may outlast that.
 func (l *Listeners[K]) Add(f func(Event[K]) bool) (remove func()) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.all.Store(new(append(slices.Clip(l.list()), &f)))
-	l.mu.Unlock()
-	if l.space != nil {
-		for sh := range l.space.All {
-			if sh.lockUnlessHeld() { // while it is held, readers wait instead
-				sh.mu.Unlock()
-			}
-		}
-	}
 	return func() { l.remove(&f) }
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/seawall/seawall/internal/errs"
-	"github.com/seawall/seawall/internal/ordered"
 	"github.com/seawall/seawall/internal/spin"
 )
 
@@ -75,10 +74,10 @@ func (sh *Shard) HoldAsFirst() {
 }
 
 // Upgrade turns Lock into Hold.
-func (sh *Shard) Upgrade() { ordered.Store64(&sh.seq, sh.seq.Load()+1) }
+func (sh *Shard) Upgrade() { sh.seq.Add(1) }
 
 // Downgrade turns Hold into Lock.
-func (sh *Shard) Downgrade() { ordered.Store64(&sh.seq, sh.seq.Load()+1) }
+func (sh *Shard) Downgrade() { sh.seq.Add(1) }
 
 // Unhold ends Hold. After the last one, call Space.MakeRoom.
 func (sh *Shard) Unhold() {

@@ -77,7 +77,6 @@ func NewTable[K comparable, V any](s *Store, config TableConfig[K, V]) (*Table[K
 	if err != nil {
 		return nil, err
 	}
-	t.Listeners.Bind(t.space)
 	t.claims = make([]claims, t.space.Shards())
 	t.pins.byShard = make([]map[K]struct{}, t.space.Shards())
 	return t, nil

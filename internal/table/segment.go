@@ -7,7 +7,6 @@ import (
 
 	"github.com/seawall/seawall/expire/due"
 	"github.com/seawall/seawall/internal/heap"
-	"github.com/seawall/seawall/internal/ordered"
 )
 
 const (
@@ -96,12 +95,12 @@ func (s *segment) insert(hash uint64, e *entry, due int64) int64 {
 		tags := b.tags.Load()
 		if free := ^tags & highBits; free != 0 {
 			slot := bits.TrailingZeros64(free) / 8
-			ordered.Store64(&b.tags, tags|tag(hash)<<(8*slot))
-			ordered.StorePointer(&b.slots[slot], e)
+			b.tags.Store(tags|tag(hash)<<(8*slot))
+			b.slots[slot].Store(e)
 			return s.note(i, due)
 		}
 		if tags < passedMax {
-			ordered.Store64(&b.tags, tags+passedOne)
+			b.tags.Store(tags+passedOne)
 		}
 	}
 }
@@ -129,17 +128,17 @@ func (s *segment) locate(hash uint64, e *entry) (bucket, slot int) {
 
 func (s *segment) replace(hash uint64, old, e *entry) {
 	i, slot := s.locate(hash, old)
-	ordered.StorePointer(&s.buckets[i].slots[slot], e)
+	s.buckets[i].slots[slot].Store(e)
 }
 
 func (s *segment) remove(hash uint64, e *entry) {
 	at, slot := s.locate(hash, e)
 	b := &s.buckets[at]
-	ordered.StorePointer(&b.slots[slot], nil)
-	ordered.Store64(&b.tags, b.tags.Load()&^(0xff<<(8*slot)))
+	b.slots[slot].Store(nil)
+	b.tags.Store(b.tags.Load()&^(0xff<<(8*slot)))
 	for i := s.home(hash); i != at; i = s.next(i) {
 		if tags := s.buckets[i].tags.Load(); tags < passedMax {
-			ordered.Store64(&s.buckets[i].tags, tags-passedOne)
+			s.buckets[i].tags.Store(tags-passedOne)
 		}
 	}
 	s.len--
