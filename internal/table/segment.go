@@ -95,12 +95,12 @@ func (s *segment) insert(hash uint64, e *entry, due int64) int64 {
 		tags := b.tags.Load()
 		if free := ^tags & highBits; free != 0 {
 			slot := bits.TrailingZeros64(free) / 8
-			b.tags.Store(tags|tag(hash)<<(8*slot))
+			b.tags.Store(tags | tag(hash)<<(8*slot))
 			b.slots[slot].Store(e)
 			return s.note(i, due)
 		}
 		if tags < passedMax {
-			b.tags.Store(tags+passedOne)
+			b.tags.Store(tags + passedOne)
 		}
 	}
 }
@@ -135,10 +135,10 @@ func (s *segment) remove(hash uint64, e *entry) {
 	at, slot := s.locate(hash, e)
 	b := &s.buckets[at]
 	b.slots[slot].Store(nil)
-	b.tags.Store(b.tags.Load()&^(0xff<<(8*slot)))
+	b.tags.Store(b.tags.Load() &^ (0xff << (8 * slot)))
 	for i := s.home(hash); i != at; i = s.next(i) {
 		if tags := s.buckets[i].tags.Load(); tags < passedMax {
-			s.buckets[i].tags.Store(tags-passedOne)
+			s.buckets[i].tags.Store(tags - passedOne)
 		}
 	}
 	s.len--
