@@ -15,9 +15,9 @@ import (
 const structuresLegend = `Default options, 14-byte members chosen evenly, 16-byte values, and turns of at most 25 ms. A bitmap's element is a
 byte, and a counter is a key. Redis is redis-benchmark -P 128 -c 8, with shorter pipelines for commands too slow to fill them
 in a turn; an operation of several commands is sent the same way by a client of this program. miniredis is its direct Go API,
-whose XAdd does not trim. Result is Seawall's ratio to Redis. Bulk rows count the elements of one input. Memory is live heap
-against used_memory, in bytes per element. Growth is the time of an operation on the larger collection over that on the
-smaller, with 1,000 members in use; its limit is twice what the complexity gives, for the processor's caches.`
+whose XAdd does not trim. Result is Seawall's ratio to Redis. Bulk rows count the elements of one input. Memory is the growth of
+live heap, without the table of hot keys (at most 37 KiB), against that of used_memory, in bytes per element. Growth is the
+time of an operation on the larger collection over that on the smaller, with 1,000 members in use; its limit is twice what the complexity gives, for the processor's caches.`
 
 func structuresTable(s settings) table {
 	var rows, growthRows []row
@@ -150,6 +150,10 @@ func memoryRow(redis redisServer, d data) row {
 		defer first.Close()
 		c, err := seawall.Open(seawall.Options{})
 		if err != nil {
+			return 0, err
+		}
+		// Use makes the table of hot keys, whose size is fixed.
+		if err := forIDs(1<<17, func(id int64) error { return second(c.Exists(keyOf(int(id)))) }); err != nil {
 			return 0, err
 		}
 		before := liveHeap()

@@ -93,7 +93,7 @@ func draw(works []work) string {
 		for i, ratio := range w.ratios {
 			at := y + (bar+1)*i
 			put(`<rect x="%d" y="%d" width="%.0f" height="%d" fill="%s"/>`, left, at, x(ratio)-left, bar, colors[i%2])
-			put(`<text x="%.0f" y="%d" font-size="12">%.2fx</text>`, x(ratio)+5, at+bar-3, ratio)
+			put(`<text x="%.0f" y="%d" font-size="12">%.2fx</text>`, x(max(ratio, 1))+5, at+bar-3, ratio)
 		}
 	}
 	put(`</svg>`)
