@@ -77,7 +77,8 @@ func TestNoReadIsOlderThanTheLastWrite(t *testing.T) {
 		}
 		together(keys+readers, func(i int) {
 			r := rand.New(rand.NewPCG(seed, uint64(i)))
-			for step := 1; step <= steps; step++ {
+			// On a busy machine the readers could be done before any value is there.
+			for step := 1; step <= steps || step <= 1000*steps && l.Stats().Hits == 0; step++ {
 				pause(r)
 				if i < keys {
 					if r.IntN(4) == 0 && assert.NoError(t, write(r, i, step)) {
