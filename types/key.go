@@ -10,10 +10,7 @@ import (
 // eachKey calls fn with the index of every key, as one command. fn makes at most one change, so one key needs no
 // transaction.
 func (c Commands) eachKey(keys []string, fn func(c Commands, i int) error) error {
-	if len(keys) == 1 {
-		return fn(c, 0)
-	}
-	return c.atomically(keys, func(c Commands) error {
+	return c.asOne(keys, func(c Commands) error {
 		for i := range keys {
 			if err := fn(c, i); err != nil {
 				return err

@@ -23,8 +23,8 @@ import (
 // at the end of the block, where the collector would see the next object.
 //
 // The form is a collection's kind, or one of a string's three states. A string is born a draft, which a write that
-// needs a block of the same size overwrites in place, being busy meanwhile. Its first reader makes it final. Both leave the draft state
-// by compare-and-swap, so a string that anybody holds is never overwritten.
+// needs a block of the same size overwrites in place, being busy meanwhile. Its first reader makes it final. Both
+// leave the draft state by compare-and-swap, so a string that anybody holds is never overwritten.
 //
 // A boxed entry is a box. Its value, like a packed list, is read and changed only under the shard's lock.
 const (

@@ -130,10 +130,9 @@ func (tx *Tx) begin() error {
 	for i := 0; i < space.Shards(); i += 64 {
 		for word := tx.held[uint8(i)/64]; word != 0; word &= word - 1 {
 			sh := space.Shard(uint64(i + bits.TrailingZeros64(word)))
-			if err := sh.Lock(); err != nil {
+			if err := sh.Hold(); err != nil {
 				return err
 			}
-			sh.Upgrade()
 			tx.shards = append(tx.shards, sh)
 		}
 	}
