@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -49,6 +50,27 @@ func TestExportAndImportCarryADirectoryThroughRedis(t *testing.T) {
 	assert.Contains(t, stdout, "3 copied")
 	_, stdout, _ = invoke("dump", copied)
 	assert.Contains(t, stdout, `"value":["x","y"]`)
+}
+
+func TestTransfersOverTLSCheckTheCertificate(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems may not read SSL_CERT_FILE")
+	}
+	server, dir := redistest.Redis(t).Single(t), written(t, func(c *seawall.Cache) { require.NoError(t, c.Set("a", "1", 0)) })
+	addr, certificate := server.ServeTLS(1)
+	t.Setenv("SSL_CERT_FILE", certificate) // a process reads it once
+	for _, args := range [][]string{{"export", dir, "rediss://" + addr}, {"import", t.TempDir(), "rediss://" + addr}} {
+		status, stdout, stderr := invoke(args...)
+		assert.Equal(t, exitOK, status, stderr)
+		assert.Contains(t, stdout, "1 copied")
+	}
+
+	server.ServeTLS(2)
+	status, _, stderr := invoke("export", dir, "rediss://"+addr+"?max_retries=-1&dialer_retries=1")
+	assert.Equal(t, exitFailed, status)
+	assert.Contains(t, stderr, "unknown authority")
+	status, _, stderr = invoke("export", "-replace", dir, "rediss://"+addr+"?skip_verify=true")
+	assert.Equal(t, exitOK, status, stderr)
 }
 
 func TestTransferMistakesAreNamedWithoutThePassword(t *testing.T) {
