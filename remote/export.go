@@ -26,10 +26,11 @@ const (
 // loaders and locks are not keys, and stay behind. The cache is not changed, and can be used meanwhile: each key is
 // copied as it was at one instant, and appears whole or not at all.
 //
-// A key that cannot be copied does not stop the others, and the error is then [ErrIncomplete]. Any other error, such as
-// a lost connection or a full server, ends the export; the batch under way may have arrived, and running it again is safe.
+// A key that cannot be copied does not stop the others, and the error is then [ErrIncomplete]. So it is after a failover
+// or a restart, which can lose keys that were copied. Any other error, such as a lost connection or a full server, ends
+// the export; the batch under way may have arrived. Running it again is safe.
 func Export(ctx context.Context, cache *seawall.Cache, client redis.UniversalClient, options TransferOptions) (TransferResult, error) {
-	return runTransfer(ctx, cache, client, options, (*transfer).export)
+	return runTransfer(ctx, cache, client, options, (*transfer).exportAll)
 }
 
 // An exported is a key on its way to Redis.
@@ -37,6 +38,21 @@ type exported struct {
 	key, payload string
 	deadline     int64 // by Redis's clock, or 0
 	staged       bool  // it must be built by plain commands
+}
+
+func (t *transfer) exportAll(ctx context.Context) error {
+	before, err := surveyPrimaries(ctx, t.client, false)
+	if err == nil {
+		err = t.export(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	after, err := surveyPrimaries(ctx, t.client, false)
+	if err == nil && !before.steadyUntil(after) {
+		return fmt.Errorf("%w: a primary changed or restarted, so keys that were copied may be lost; run it again", ErrIncomplete)
+	}
+	return err
 }
 
 func (t *transfer) export(ctx context.Context) error {

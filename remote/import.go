@@ -38,9 +38,12 @@ func Import(ctx context.Context, cache *seawall.Cache, client redis.UniversalCli
 }
 
 func (t *transfer) importAll(ctx context.Context) error {
-	before, err := surveyPrimaries(ctx, t.client)
+	before, err := surveyPrimaries(ctx, t.client, true)
 	if err != nil {
 		return err
+	}
+	if before.nodes == nil {
+		return fmt.Errorf("seawall: a %T cannot be scanned; use a *redis.Client or a *redis.ClusterClient", t.client)
 	}
 	seen := map[string]struct{}{} // SCAN may give a key twice
 	for _, node := range before.nodes {
@@ -48,7 +51,7 @@ func (t *transfer) importAll(ctx context.Context) error {
 			return err
 		}
 	}
-	after, err := surveyPrimaries(ctx, t.client)
+	after, err := surveyPrimaries(ctx, t.client, true)
 	if err == nil && !before.steadyUntil(after) {
 		return fmt.Errorf("%w: a primary changed or slots were moving, so the scan may have missed some; run it again", ErrIncomplete)
 	}

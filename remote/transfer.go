@@ -18,7 +18,7 @@ import (
 )
 
 // ErrIncomplete is the error of an [Export] or [Import] that ran to its end, but has keys in [TransferResult.Failed] or
-// may have missed some.
+// may have missed or lost some.
 var ErrIncomplete = errs.ErrIncomplete
 
 // The limits of one pipeline of a transfer. The key that passes transferBytes is the last.

@@ -2,10 +2,12 @@ package remote_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -72,6 +74,29 @@ func TestImportSaysWhenItCouldMissKeys(t *testing.T) {
 	require.ErrorIs(t, err, remote.ErrIncomplete)
 	cachetest.Must(remote.Import(ctx, cache, client, remote.TransferOptions{}))
 	assert.Equal(t, "v", cachetest.Must(cache.Get("k")))
+}
+
+func TestExportSaysWhenAFailoverMayHaveLostKeys(t *testing.T) {
+	onTopologies(t)
+	const keys = 2500
+	redistest.Redis(t).Topologies(t, func(t *testing.T, servers redistest.Topology) {
+		t.Parallel()
+		ctx, cache := t.Context(), cachetest.Open(t, seawall.Options{})
+		for i := range keys {
+			require.NoError(t, cache.Set(strconv.Itoa(i), "v", 0))
+		}
+		servers.HoldReplication("0")
+		kill := sync.OnceFunc(func() { servers.KillPrimary("0") })
+		_, err := remote.Export(ctx, cache, servers.NewClient(), remote.TransferOptions{Progress: func(remote.TransferResult) { kill() }})
+		if !errors.Is(err, syscall.ECONNREFUSED) { // a Cluster client that has not heard of the successor
+			require.ErrorIs(t, err, remote.ErrIncomplete)
+		}
+
+		client := servers.NewClient()
+		again := cachetest.Must(remote.Export(ctx, cache, client, remote.TransferOptions{}))
+		assert.Positive(t, again.Copied)
+		assert.EqualValues(t, keys, client.DBSize(ctx).Val())
+	})
 }
 
 func TestExportSendsAHugeStringInParts(t *testing.T) {

@@ -10,21 +10,21 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A survey is the primaries at one time. A scan gives every key only if they and their slots stay the same: a cursor
-// means nothing to another process, and a key can move to a node that has been scanned.
+// A survey is the primaries at one time. Writes are all kept only if they stay the same. A scan gives every key only
+// if their slots do too: a cursor means nothing to another process, and a key can move to a node that has been scanned.
 type survey struct {
-	nodes []*redis.Client
+	nodes []*redis.Client   // none if the client is of a type that hides them
 	slots map[string]string // by the ID of the process, as CLUSTER NODES lists them
 }
 
-func surveyPrimaries(ctx context.Context, client redis.UniversalClient) (s survey, err error) {
+func surveyPrimaries(ctx context.Context, client redis.UniversalClient, slots bool) (s survey, err error) {
 	var mu sync.Mutex
 	s.slots = map[string]string{}
 	cluster, sharded := client.(*redis.ClusterClient)
 	visit := func(ctx context.Context, node *redis.Client) error {
 		info, err := node.Info(ctx, "server").Result()
 		var nodes string
-		if err == nil && sharded && strings.Contains(info, "_mode:cluster") { // Sentinel has a ClusterClient too
+		if err == nil && slots && sharded && strings.Contains(info, "_mode:cluster") { // Sentinel has a ClusterClient too
 			nodes, err = node.ClusterNodes(ctx).Result()
 		}
 		mu.Lock()
@@ -36,8 +36,6 @@ func surveyPrimaries(ctx context.Context, client redis.UniversalClient) (s surve
 		err = cluster.ForEachMaster(ctx, visit)
 	} else if node, ok := client.(*redis.Client); ok {
 		err = visit(ctx, node)
-	} else {
-		err = fmt.Errorf("a %T cannot be scanned; use a *redis.Client or a *redis.ClusterClient", client)
 	}
 	if err != nil {
 		return s, fmt.Errorf("seawall: finding the primaries: %w", err)
