@@ -23,8 +23,8 @@ type Tier interface {
 // TierStats is what a tier has done since it was made, for all the caches that use it.
 type TierStats struct {
 	InTouch    bool  // invalidations arrive; if not, MaxStale applies and nothing is read from Redis
-	Open       bool  // the breaker lets only probes through
-	RoundTrips int64 // pipelines sent for entries and leases
+	Open       bool  // the breaker of some node lets only probes through
+	RoundTrips int64 // pipelines sent to a node for entries and leases
 	Failures   int64 // calls of Redis that failed or outlasted Budget
 	Sent       int64 // invalidations sent
 	Received   int64 // invalidations received from other instances

@@ -17,9 +17,13 @@ var entrySource string
 
 var entryScript = redis.NewScript(entrySource)
 
+func (t *Tier) entryKey(key fleet.Key) string {
+	return t.prefix + strconv.Itoa(len(key.Loader)) + ":" + key.Loader + ":" + key.Key
+}
+
 // entryCommand runs an operation of entry.lua.
 func (t *Tier) entryCommand(key fleet.Key, args ...any) command {
-	return command{entryScript, t.prefix + strconv.Itoa(len(key.Loader)) + ":" + key.Loader + ":" + key.Key, args}
+	return command{script: entryScript, key: t.entryKey(key), args: args}
 }
 
 // An entry's value in Redis is, with numbers in eight little-endian bytes:
@@ -97,7 +101,7 @@ func decodeEntry(value string, shape uint64) *fleet.Entry {
 	return e
 }
 
-// A reply is the array that a script returned, or nothing if it failed. What it lacks reads as zero.
+// A reply is the array that a script returned, or nil if it failed. What it lacks reads as zero.
 type reply []any
 
 func replyOf(cmd *redis.Cmd) reply {

@@ -85,25 +85,12 @@ func (s *staging) step(ctx context.Context, action string) (bool, error) {
 
 // tagBeside returns a hash tag that a Cluster puts in the key's slot. The key itself cannot be one if it has a brace.
 func tagBeside(key string) string {
-	if _, rest, opened := strings.Cut(key, "{"); opened {
-		if tag, _, closed := strings.Cut(rest, "}"); closed && tag != "" {
-			return tag
-		}
+	if tag := hashTag(key); tag != key {
+		return tag
 	}
 	for want, n := clusterSlotOf(key), int64(0); ; n++ {
 		if tag := strconv.FormatInt(n, 36); clusterSlotOf(tag) == want {
 			return tag
 		}
 	}
-}
-
-// clusterSlotOf is the CRC-16 (XMODEM) of a tag, modulo the number of slots.
-func clusterSlotOf(tag string) (crc uint16) {
-	for i := range len(tag) {
-		crc ^= uint16(tag[i]) << 8
-		for range 8 {
-			crc = crc<<1 ^ crc>>15*0x1021
-		}
-	}
-	return crc % 16384
 }

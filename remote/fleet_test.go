@@ -46,6 +46,16 @@ func (s *table) load(_ context.Context, id int) (int, error) {
 	return 0, guard.ErrNotFound
 }
 
+func (s *table) loadMany(ctx context.Context, ids []int) (map[int]int, error) {
+	rows := map[int]int{}
+	for _, id := range ids {
+		if version, err := s.load(ctx, id); err == nil {
+			rows[id] = version
+		}
+	}
+	return rows, nil
+}
+
 // An instance is one process of a fleet.
 type instance struct {
 	*guard.Loader[int, int]

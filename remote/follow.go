@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,7 +84,7 @@ func (f *follower) run() {
 // round sends one batch and applies the news.
 //
 // Entries are erased before the others hear, or they would fetch the old value again. If that fails they are told all the
-// same, since their stamps then keep them from the entry, and an audit erases it later.
+// same, with notices that keep them from those entries.
 func (f *follower) round() {
 	t := f.tier
 	b := t.outbox.peek()
@@ -91,11 +92,12 @@ func (f *follower) round() {
 	if since.position == 0 && f.failures == 0 || f.failures >= tripAfter {
 		limit = max(limit, patience)
 	}
-	unerased := t.erase(b, since.position)
-	if unerased != nil {
-		t.outbox.fail(t, unerased, f.failures >= tripAfter)
+	unerased, err := t.erase(b, since.position)
+	if err != nil {
+		t.outbox.fail(t, err, f.failures >= tripAfter)
 	}
-	news, err := bounded(t.life, t, limit, func(ctx context.Context) (news, error) { return t.exchange(ctx, since, b.notices, renew) })
+	notices := slices.Concat(b.notices, unerased)
+	news, err := bounded(t.life, t, limit, func(ctx context.Context) (news, error) { return t.exchange(ctx, since, notices, renew) })
 	if f.damaged = errors.Is(err, errLog); err != nil {
 		f.failures++
 		t.outbox.fail(t, err, f.failures >= tripAfter)
@@ -105,11 +107,11 @@ func (f *follower) round() {
 		return
 	}
 	if f.failures > 0 {
-		t.breaker.report(true)
+		t.pipeFor(t.logKey()).breaker.report(true)
 	}
 	f.at, f.heard, f.failures = news.head, time.Now(), 0
 	f.apply(news)
-	t.audits.add(b.notices, news.head.position, unerased != nil)
+	t.audits.add(b.notices, news.head.position)
 	t.outbox.sent(t, b)
 }
 

@@ -38,7 +38,7 @@ func (l *leases) all() []*fleet.Lease {
 	return slices.Collect(maps.Keys(l.held))
 }
 
-// Fetch implements [fleet.Tier]. It sends a pipeline's worth at a time, and gives up at the first that is not answered.
+// Fetch implements [fleet.Tier]. It sends a pipeline's worth at a time, and gives up at the first that no node answers.
 func (s *service) Fetch(ctx context.Context, asks []fleet.Ask, limit time.Duration) []fleet.Answer {
 	t, answers, began := (*Tier)(s), make([]fleet.Answer, len(asks)), time.Now()
 	for i := 0; i < len(asks) && t.trusted(); i += pipeCommands {
@@ -54,7 +54,7 @@ func (t *Tier) fetch(ctx context.Context, asks []fleet.Ask, answers []fleet.Answ
 	commands := make([]command, len(asks))
 	for i, ask := range asks {
 		// A lease that an invalidation may have overtaken is not waited for. Which tags its value will have is unknown.
-		oldestValue, oldestLease := t.stamps.latest(ask.Key, nil, false), t.stamps.latest(ask.Key, nil, ask.Tagged)
+		oldestValue, oldestLease := t.latest(ask.Key, nil, false), t.latest(ask.Key, nil, ask.Tagged)
 		wanted := token
 		if ask.ReadOnly {
 			wanted = ""
@@ -62,11 +62,12 @@ func (t *Tier) fetch(ctx context.Context, asks []fleet.Ask, answers []fleet.Answ
 		commands[i] = t.entryCommand(ask.Key, "fetch", oldestValue, ask.Declined, wanted, at, t.options.Lease.Milliseconds(), oldestLease)
 	}
 	replies, late := t.ask(ctx, commands, limit)
-	if late != nil {
-		go t.releaseLate(late, token)
+	for _, p := range late {
+		go t.releaseLate(p, token)
 	}
-	for i, cmd := range replies {
-		switch r, a := replyOf(cmd), &answers[i]; item[string](r, 0) {
+	for i, r := range replies {
+		answered = answered || r != nil
+		switch a := &answers[i]; item[string](r, 0) {
 		case "entry":
 			if a.Entry = decodeEntry(item[string](r, 3), asks[i].Shape); a.Entry == nil {
 				a.Other = entryID(item[string](r, 3))
@@ -80,7 +81,7 @@ func (t *Tier) fetch(ctx context.Context, asks []fleet.Ask, answers []fleet.Answ
 			t.leases.hold(a.Lease)
 		}
 	}
-	return replies != nil
+	return answered
 }
 
 // releaseLate gives back the leases that were granted after their load had stopped waiting, or the fleet would wait them out.
@@ -89,12 +90,10 @@ func (t *Tier) releaseLate(late *parcel, token string) {
 	var commands []command
 	for i, cmd := range late.replies {
 		if item[string](replyOf(cmd), 0) == "lease" {
-			commands = append(commands, command{entryScript, late.commands[i].key, []any{"release", token}})
+			commands = append(commands, command{script: entryScript, key: late.commands[i].key, args: []any{"release", token}})
 		}
 	}
-	if commands != nil {
-		t.pipe.post(&parcel{commands: commands})
-	}
+	t.post(commands)
 }
 
 // Settle implements [fleet.Tier]. If Redis fails, the leases run out.
@@ -110,14 +109,16 @@ func (s *service) Settle(outcomes []fleet.Outcome) {
 		switch e := o.Entry; {
 		case e != nil && len(e.Value) <= maxValue:
 			data := encodeEntry(e, lease.Shape)
-			commands, bytes = append(commands, t.entryCommand(lease.Key, "put", lease.Token, lease.Position, e.Left, data)), bytes+len(data)
+			put := t.entryCommand(lease.Key, "put", lease.Token, lease.Position, e.Left, data)
+			put.bytes = len(data)
+			commands, bytes = append(commands, put), bytes+put.bytes
 		case e != nil, o.Erase:
 			commands = append(commands, t.entryCommand(lease.Key, "withdraw", lease.Token))
 		default:
 			commands = append(commands, t.entryCommand(lease.Key, "release", lease.Token))
 		}
 		if bytes >= pipeBytes || len(commands) == pipeCommands || i == len(outcomes)-1 {
-			t.pipe.post(&parcel{commands: commands, bytes: bytes})
+			t.post(commands)
 			commands, bytes = nil, 0
 		}
 	}
@@ -131,8 +132,8 @@ func (t *Tier) renewLeases() {
 				commands[i] = t.entryCommand(lease.Key, "renew", lease.Token, t.options.Lease.Milliseconds())
 			}
 			replies, _ := t.ask(t.life, commands, t.options.Lease)
-			for i, cmd := range replies {
-				if item[string](replyOf(cmd), 0) == "lost" {
+			for i, r := range replies {
+				if item[string](r, 0) == "lost" {
 					t.leases.drop(held[i])
 				}
 			}

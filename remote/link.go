@@ -17,17 +17,18 @@ var (
 	errOpen   = errors.New("the last calls of Redis failed, so it is skipped for now")
 )
 
-// within is bounded under the tier's budget and breaker.
-func within[T any](ctx context.Context, t *Tier, op func(context.Context) (T, error)) (result T, err error) {
+// within is bounded under the budget, and the breaker of a key's node.
+func within[T any](ctx context.Context, t *Tier, key string, op func(context.Context) (T, error)) (result T, err error) {
+	breaker := &t.pipeFor(key).breaker
 	switch {
 	case t.life.Err() != nil:
 		return result, errs.ErrClosed
-	case !t.breaker.allow():
+	case !breaker.allow():
 		return result, errOpen
 	}
 	result, err = bounded(ctx, t, t.options.Budget, op)
 	if ctx.Err() == nil {
-		t.breaker.report(!unanswered(err))
+		breaker.report(!unanswered(err))
 	}
 	return result, err
 }
@@ -90,7 +91,7 @@ const (
 	cooldown  = time.Second
 )
 
-// A breaker spares callers the wait for a Redis that does not answer. Once tripped it lets one call through in each cooldown.
+// A breaker spares callers the wait for a node that does not answer. Once tripped it lets one call through in each cooldown.
 type breaker struct {
 	mu       sync.Mutex
 	failures int

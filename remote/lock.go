@@ -96,11 +96,13 @@ type verdict struct {
 	left    time.Duration // until it is worth asking again
 }
 
+func (c *claim) key() string { return c.tier.prefix + "lock:" + c.name }
+
 // step numbers one step of the script, and returns what sends it.
 func (c *claim) step(verb string, ttl time.Duration) func(context.Context) (verdict, error) {
 	t, number := c.tier, c.steps.Add(1)
 	return func(ctx context.Context) (verdict, error) {
-		cmd := lockScript.Run(ctx, t.client, []string{t.prefix + "lock:" + c.name}, verb, c.token, t.lockChannel(),
+		cmd := lockScript.Run(ctx, t.client, []string{c.key()}, verb, c.token, t.lockChannel(),
 			number, store.Millis(ttl), lockPoll.Milliseconds(), (lockLinger + t.options.Budget).Milliseconds())
 		if err := cmd.Err(); err != nil {
 			return verdict{}, fmt.Errorf("seawall: lock %.64q: %w", c.name, err)
@@ -123,7 +125,7 @@ func (c *claim) bid(ctx context.Context, verb string) (time.Duration, error) {
 	if c.tier.life.Err() != nil {
 		return 0, errs.ErrClosed
 	}
-	v, err := within(ctx, c.tier, c.step(verb, c.ttl))
+	v, err := within(ctx, c.tier, c.key(), c.step(verb, c.ttl))
 	if c.sent = c.sent || !errors.Is(err, errOpen); err != nil {
 		return lockPoll, err
 	}
@@ -150,13 +152,13 @@ func (c *claim) Renew(ctx context.Context, ttl time.Duration) error {
 	if c.released.Load() { // a failover could bring the lease back
 		return lock.Lost(c.name)
 	}
-	v, err := within(ctx, c.tier, c.step("renew", ttl))
+	v, err := within(ctx, c.tier, c.key(), c.step("renew", ttl))
 	return cmp.Or(err, v.refusal)
 }
 
 // Unlock gets the same reply each time, as a resent command must, so only released tells the first call from the others.
 func (c *claim) Unlock(ctx context.Context) error {
-	v, err := within(context.WithoutCancel(ctx), c.tier, c.step("release", 0))
+	v, err := within(context.WithoutCancel(ctx), c.tier, c.key(), c.step("release", 0))
 	switch {
 	case err != nil:
 		if c.tier.life.Err() == nil {

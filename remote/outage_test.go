@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -125,9 +124,7 @@ func TestAnInstanceThatMissedMessagesRereadsFromRedisAndNotTheSource(t *testing.
 	c := newCutOff(t, remote.Options{MaxStale: time.Hour})
 	c.proxy.Refuse()
 	c.change(t)
-	for range 40 { // more than the log holds
-		require.NoError(t, guard.InvalidateTags(t.Context(), c.a.cache, strings.Repeat("x", 64<<10)))
-	}
+	trimLog(t, c.a)
 	c.proxy.Heal()
 	c.b.until(t, func(s guard.TierStats) bool { return s.Gaps == 1 && inTouch(s) })
 	assert.Equal(t, guard.FromTier, cachetest.Must(c.b.Lookup(t.Context(), 2)).Origin)

@@ -2,12 +2,9 @@ package remote
 
 import (
 	"container/list"
-	"context"
 	"crypto/rand"
 	"fmt"
 	"sync"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/seawall/seawall/internal/errs"
 	"github.com/seawall/seawall/internal/fleet"
@@ -62,9 +59,12 @@ func (s *service) Announce(id uint64, changes []fleet.Change) (wait func() error
 
 // Replace implements [fleet.Tier].
 func (s *service) Replace(id uint64, key fleet.Key, shape uint64) (wait func() error, share func(*fleet.Entry)) {
-	t, token := (*Tier)(s), rand.Text()
+	t, token, began := (*Tier)(s), rand.Text(), s.follower.applied.Load()
 	return t.outbox.add(t, id, []fleet.Change{{Kind: fleet.Drop, Key: key}}, token), func(e *fleet.Entry) {
 		lease := &fleet.Lease{Key: key, Shape: shape, Token: token, Position: t.follower.applied.Load()}
+		if t.lastUnerased(key) > began { // the lease may have outlived a later invalidation
+			e = nil
+		}
 		s.Settle([]fleet.Outcome{{Lease: lease, Entry: e}})
 	}
 }
@@ -214,21 +214,4 @@ func (o *outbox) size() int {
 		return o.letters.Len() + 1
 	}
 	return o.letters.Len()
-}
-
-// erase deletes the entries and leases of a batch's keys.
-func (t *Tier) erase(b batch, at fleet.Position) error {
-	var commands []command
-	for i, n := range b.notices {
-		if b.tokens[i] != "" {
-			commands = append(commands, t.entryCommand(n.Key, "erase", b.tokens[i], at+1, t.options.Lease.Milliseconds()))
-		} else if slotsOf(n.Change) == nil {
-			commands = append(commands, t.entryCommand(n.Key, "erase"))
-		}
-	}
-	if commands == nil {
-		return nil
-	}
-	_, err := bounded(t.life, t, t.options.Budget, func(ctx context.Context) ([]*redis.Cmd, error) { return t.run(ctx, commands) })
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -13,42 +12,19 @@ const (
 	pipeWorkers = 4
 	// A pipeline takes no more parcels once it has this many commands or bytes.
 	pipeCommands, pipeBytes = 512, 1 << 20
-	// bulkFrom is the number of commands that makes a parcel bulk.
-	bulkFrom = 64
 	// queueBytes is the size of the queued values from which more are not shared.
 	queueBytes = 64 << 20
 )
 
-// A command is one run of a script on one key. Every script replies with an array.
-type command struct {
-	script *redis.Script
-	key    string
-	args   []any // as go-redis takes them
-}
-
-// A parcel is commands that go in one pipeline.
-type parcel struct {
-	commands []command
-	bytes    int           // of its large arguments
-	unwanted atomic.Bool   // it need not be sent any more
-	replies  []*redis.Cmd  // nil if Redis did not answer
-	done     chan struct{} // nil if nobody waits
-}
-
-func (p *parcel) finish() {
-	if p.done != nil {
-		close(p.done)
-	}
-}
-
-func (p *parcel) isBulk() bool { return len(p.commands) >= bulkFrom }
-
-// A pipe puts the commands of concurrent callers in shared pipelines. So a flood of misses neither drains the client's
-// pool nor spends its budget waiting for a connection.
+// A pipe puts the commands of concurrent callers in shared pipelines to one node. So a flood of misses neither drains the
+// client's pool nor spends its budget waiting for a connection.
 //
 // Redis runs one command at a time, so large pipelines that are sent together only use up each other's budgets. One bulk
 // parcel is under way at a time, and the others pass those that wait.
 type pipe struct {
+	breaker breaker
+	used    bool // under the lock of nodes
+
 	mu          sync.Mutex
 	queue, bulk []*parcel
 	hauling     bool         // a bulk parcel is under way
@@ -59,13 +35,15 @@ type pipe struct {
 	working     sync.WaitGroup
 }
 
-// start sets the pipe's workers going. They stay, since go-redis needs a stack that a new goroutine is slow to grow.
-func (p *pipe) start(t *Tier) {
+// newPipe sets a pipe's workers going. They stay, since go-redis needs a stack that a new goroutine is slow to grow.
+func newPipe(t *Tier, sealed bool) *pipe {
+	p := &pipe{sealed: sealed}
 	p.posted.L = &p.mu
-	for range pipeWorkers {
+	for i := 0; i < pipeWorkers && !sealed; i++ {
 		p.working.Add(1)
-		go t.drainPipe(false)
+		go p.drain(t, false)
 	}
+	return p
 }
 
 // post queues a parcel, unless the pipe is sealed or has no room for its bytes.
@@ -73,11 +51,11 @@ func (p *pipe) post(sent *parcel) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.sealed || sent.bytes > 0 && p.bytes >= queueBytes {
-		sent.finish()
+		close(sent.done)
 		return
 	}
 	p.bytes += sent.bytes
-	if sent.isBulk() {
+	if sent.bulk {
 		p.bulk = append(p.bulk, sent)
 	} else {
 		p.queue = append(p.queue, sent)
@@ -85,62 +63,40 @@ func (p *pipe) post(sent *parcel) {
 	p.posted.Signal()
 }
 
-// ask returns a reply for each command, or nil if they have not come within the budget. Bulk waits on for as long as Redis
-// answers the bulk ahead of it, but nothing waits past limit. late is the parcel, if its replies may still come.
-func (t *Tier) ask(ctx context.Context, commands []command, limit time.Duration) (replies []*redis.Cmd, late *parcel) {
-	hauled, sent := t.pipe.hauled.Load(), &parcel{commands: commands, done: make(chan struct{})}
-	defer sent.unwanted.Store(true)
-	t.pipe.post(sent)
-	for ; limit > 0; limit -= t.options.Budget {
-		select {
-		case <-sent.done:
-			return sent.replies, nil
-		case <-ctx.Done():
-			return nil, sent
-		case <-time.After(min(limit, t.options.Budget)):
-		}
-		before := hauled
-		if hauled = t.pipe.hauled.Load(); hauled == before || !sent.isBulk() {
-			break
-		}
-	}
-	return nil, sent
-}
-
-// drainPipe is a worker, whose last pipeline may have been bulk.
-func (t *Tier) drainPipe(wasBulk bool) {
+// drain is a worker, whose last pipeline may have been bulk.
+func (p *pipe) drain(t *Tier, wasBulk bool) {
 	for {
-		parcels, commands := t.pipe.take(wasBulk)
+		parcels, commands := p.take(wasBulk)
 		if parcels == nil {
-			t.pipe.working.Done()
+			p.working.Done()
 			return
 		}
-		wasBulk = parcels[0].isBulk()
-		if replaced := t.carry(parcels, commands); replaced {
+		wasBulk = parcels[0].bulk
+		if replaced := p.carry(t, parcels, commands); replaced {
 			return
 		}
 	}
 }
 
-// carry sends a worker's pipeline under the tier's budget and breaker, and finishes its parcels.
+// carry sends a worker's pipeline under the budget and the breaker, and finishes its parcels.
 //
 // go-redis, by default, does not let a context interrupt a read. So when a pipeline outlasts the budget, the goroutine that
 // notices takes the worker's place, and the old one must end whenever the client returns.
-func (t *Tier) carry(parcels []*parcel, commands []command) (replaced bool) {
-	if !t.breaker.allow() {
-		t.pipe.deliver(parcels, nil)
+func (p *pipe) carry(t *Tier, parcels []*parcel, commands []command) (replaced bool) {
+	if !p.breaker.allow() {
+		p.deliver(parcels, nil)
 		return false
 	}
 	end := func(replies []*redis.Cmd, err error) {
 		t.noteResult(err)
-		t.breaker.report(!unanswered(err))
-		t.pipe.deliver(parcels, replies)
+		p.breaker.report(!unanswered(err))
+		p.deliver(parcels, replies)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), t.options.Budget)
 	defer cancel()
 	inTime := context.AfterFunc(ctx, func() {
 		end(nil, errBudget)
-		t.drainPipe(parcels[0].isBulk())
+		p.drain(t, parcels[0].bulk)
 	})
 	replies, err := t.run(ctx, commands)
 	if !inTime() {
@@ -152,14 +108,14 @@ func (t *Tier) carry(parcels []*parcel, commands []command) (replaced bool) {
 
 // deliver shares out a pipeline's replies, if there are any. Each has its own error.
 func (p *pipe) deliver(parcels []*parcel, replies []*redis.Cmd) {
-	if replies != nil && parcels[0].isBulk() {
+	if replies != nil && parcels[0].bulk {
 		p.hauled.Add(1)
 	}
 	for _, sent := range parcels {
 		if replies != nil {
 			sent.replies, replies = replies[:len(sent.commands)], replies[len(sent.commands):]
 		}
-		sent.finish()
+		close(sent.done)
 	}
 }
 
@@ -190,7 +146,7 @@ func (p *pipe) fill(queue *[]*parcel, enough int) (parcels []*parcel, commands [
 		next := (*queue)[0]
 		p.bytes -= next.bytes
 		if (*queue)[0], *queue = nil, (*queue)[1:]; next.unwanted.Load() {
-			next.finish()
+			close(next.done)
 			continue
 		}
 		parcels, commands, bytes = append(parcels, next), append(commands, next.commands...), bytes+next.bytes
@@ -210,7 +166,7 @@ func (p *pipe) seal() {
 	p.posted.Broadcast()
 }
 
-// run sends commands in one pipeline for each node, and again with their text to a node that does not know a script. Its
+// run sends commands in one pipeline, and again with their text if the node does not know a script. Its
 // error is that of the first command that failed.
 func (t *Tier) run(ctx context.Context, commands []command) ([]*redis.Cmd, error) {
 	replies := make([]*redis.Cmd, len(commands))

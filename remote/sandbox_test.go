@@ -110,12 +110,7 @@ func (s *sandbox) pair(config rowConfig) (a, b instance) { return s.join(config)
 
 // loadRows counts one load for each id.
 func (s *sandbox) loadRows(ctx context.Context, ids []int) (map[int]int, error) {
-	rows := map[int]int{}
-	for _, id := range ids {
-		if version, err := s.load(ctx, id); err == nil {
-			rows[id] = version
-		}
-	}
+	rows, _ := s.loadMany(ctx, ids)
 	if gate := s.gate.Swap(nil); gate != nil {
 		select {
 		case <-*gate:

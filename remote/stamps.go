@@ -58,18 +58,18 @@ type stamps struct {
 
 // Current implements [fleet.Tier].
 func (s *service) Current(key fleet.Key, at fleet.Position, tags []string, untagged bool) bool {
-	return at >= s.stamps.latest(key, tags, untagged)
+	return at >= (*Tier)(s).latest(key, tags, untagged)
 }
 
 // latest returns the position of the last invalidation that covers a key with these tags.
-func (s *stamps) latest(key fleet.Key, tags []string, untagged bool) fleet.Position {
-	hash := keyHash(key)
+func (t *Tier) latest(key fleet.Key, tags []string, untagged bool) fleet.Position {
+	s, hash, group := &t.stamps, keyHash(key), loaderSlot(t.groupOf(key))
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.unsentAll || s.unsentKeys[hash] > 0 {
 		return unsent
 	}
-	latest := max(s.floor, s.young[hash], s.old[hash], s.of(loaderSlot(key.Loader)))
+	latest := max(s.floor, s.young[hash], s.old[hash], s.of(loaderSlot(key.Loader)), s.of(group))
 	if untagged {
 		return max(latest, s.of(anyTag))
 	}
@@ -77,6 +77,13 @@ func (s *stamps) latest(key fleet.Key, tags []string, untagged bool) fleet.Posit
 		latest = max(latest, s.of(tagSlot(tag)))
 	}
 	return latest
+}
+
+// lastUnerased returns the position of the last invalidation in a key's group whose erasure failed.
+func (t *Tier) lastUnerased(key fleet.Key) fleet.Position {
+	t.stamps.mu.RLock()
+	defer t.stamps.mu.RUnlock()
+	return t.stamps.of(loaderSlot(t.groupOf(key)))
 }
 
 func (s *stamps) of(id slot) fleet.Position {

@@ -67,9 +67,8 @@ type Tier struct {
 	end      context.CancelFunc
 	loops    sync.WaitGroup
 	close    func() error
-	breaker  breaker
 	counts   counts
-	pipe     pipe
+	nodes    nodes
 	leases   leases
 	stamps   stamps
 	outbox   outbox
@@ -91,10 +90,11 @@ func New(client redis.UniversalClient, options Options) (*Tier, error) {
 	t.handle = fleet.NewHandle((*service)(t))
 	t.life, t.end = context.WithCancel(context.Background())
 	t.close = sync.OnceValue(t.shutDown)
-	t.pipe.start(t)
+	t.nodes.pipes = map[*redis.Client]*pipe{}
 	t.follower.start(t)
 	t.loops.Go(t.renewLeases)
 	t.loops.Go(func() { t.every(heartbeat, t.audit) })
+	t.loops.Go(func() { t.every(idleAfter, func() { t.nodes.retire(false) }) })
 	return t, nil
 }
 
@@ -114,18 +114,15 @@ func (t *Tier) Close() error { return t.close() }
 
 func (t *Tier) shutDown() error {
 	err := t.outbox.flush(t)
-	if err == nil {
-		t.audit()
-	}
 	if t.outbox.seal(); err == nil {
 		err = t.outbox.flush(t)
 	}
 	t.abandonLeases()
-	t.pipe.seal()
+	t.nodes.retire(true)
 	t.end()
 	t.loops.Wait()
 	t.follower.stop()
-	return cmp.Or(err, t.audits.unfinished())
+	return err
 }
 
 // A service is a Tier as package guard sees it.
@@ -135,7 +132,7 @@ type service Tier
 func (t *Tier) Stats() guard.TierStats {
 	c := &t.counts
 	return guard.TierStats{
-		InTouch: t.follower.inTouch.Load(), Open: t.breaker.tripped(), RoundTrips: c.roundTrips.Load(), Failures: c.failures.Load(),
+		InTouch: t.follower.inTouch.Load(), Open: t.nodes.anyTripped(), RoundTrips: c.roundTrips.Load(), Failures: c.failures.Load(),
 		Sent: c.sent.Load(), Received: c.received.Load(), Pending: t.outbox.size(), Gaps: c.gaps.Load(),
 	}
 }
