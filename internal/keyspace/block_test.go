@@ -45,3 +45,26 @@ func TestWaitersAreTriedOnceEachAndLeaveNothingBehind(t *testing.T) {
 		assert.Equal(t, make([]lines, len(h.ks.lines)), h.ks.lines)
 	})
 }
+
+func TestAWatchCostsOnlyTheFirstWrite(t *testing.T) {
+	h, err := New(store.New(store.Config{Clock: expire.System{}}), Config{})
+	require.NoError(t, err)
+	defer h.Store().Close()
+	watch := func() *Watch {
+		w, err := h.Watch([]string{"key"})
+		require.NoError(t, err)
+		return w
+	}
+	first, second := watch(), watch()
+	require.NoError(t, h.Set("key", "1", 0))
+	assert.Empty(t, h.ks.join("key").watches)
+
+	first.Close()
+	later := watch()
+	second.Close()
+	assert.False(t, later.changed.Load())
+	require.NoError(t, h.Set("key", "2", 0))
+	assert.True(t, later.changed.Load())
+	later.Close()
+	assert.Equal(t, make([]lines, len(h.ks.lines)), h.ks.lines)
+}

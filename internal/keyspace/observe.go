@@ -150,6 +150,7 @@ func (ks *Keyspace) announce(hash uint64, event store.Event[string]) *line {
 	for w := range l.watches {
 		w.changed.Store(true)
 	}
+	clear(l.watches) // they have no more to learn, and closing any of them tidies the line
 	if event.Type == store.Stored && len(l.waiters) > 0 {
 		return l
 	}
