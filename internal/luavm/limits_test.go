@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	lua "github.com/yuin/gopher-lua"
 
 	"github.com/seawall/seawall/internal/luavm"
 )
@@ -43,6 +44,20 @@ func TestExcessIsAnErrorAndTheVMLivesOn(t *testing.T) {
 
 func TestGarbageDoesNotExhaustTheBudget(t *testing.T) {
 	assert.Equal(t, "done", result(t, sealed(), "local s = ('x'):rep(2^18) for i = 1, 2200 do local copy = s .. i end return 'done'"))
+}
+
+func TestATableForgetsItsRemovedKeys(t *testing.T) {
+	for _, key := range []string{"'k' .. i", "i + 0.5", "i + 5000"} {
+		got, err := run(t, sealed(), `local function key(i) return `+key+` end
+			local t = {1, nil, 3, first = 4}
+			for i = 1, 5000 do t[key(i)] = i t[key(i - 2)] = nil end
+			local values = {}
+			for _, v in pairs(t) do values[#values + 1] = v end
+			assert(table.concat(values, ' ') == '1 3 4 4999 5000' and t[key(5000)] == 5000)
+			return t`)
+		require.NoError(t, err, key)
+		assert.Less(t, luavm.Fields(got.(*lua.LTable)), 500, key)
+	}
 }
 
 // countdown is a context that ends once it has been asked often enough.

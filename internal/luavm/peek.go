@@ -37,6 +37,9 @@ func frames(l *lua.LState) func(yield func(frame) bool) {
 var (
 	arrayField   = field(reflect.TypeFor[lua.LTable](), "array", "[]lua.LValue")
 	keysField    = field(reflect.TypeFor[lua.LTable](), "keys", "[]lua.LValue")
+	placesField  = field(reflect.TypeFor[lua.LTable](), "k2i", "map[lua.LValue]int")
+	namedField   = field(reflect.TypeFor[lua.LTable](), "strdict", "map[string]lua.LValue")
+	othersField  = field(reflect.TypeFor[lua.LTable](), "dict", "map[lua.LValue]lua.LValue")
 	frameField   = field(reflect.TypeFor[lua.LState](), "currentFrame", "*lua.callFrame")
 	resultsField = field(frameField.Type.Elem(), "NRet", "int")
 )
@@ -60,17 +63,29 @@ func ResultsUnused(l *lua.LState) bool {
 	return *(*int)(unsafe.Add(call, resultsField.Offset)) == 0
 }
 
-// part returns a field of t whose type is []lua.LValue.
-func part(t *lua.LTable, offset uintptr) []lua.LValue {
-	return *(*[]lua.LValue)(unsafe.Add(unsafe.Pointer(t), offset))
+// peek returns a field of t whose type is T.
+func peek[T any](t *lua.LTable, offset uintptr) T {
+	return *(*T)(unsafe.Add(unsafe.Pointer(t), offset))
 }
+
+func part(t *lua.LTable, offset uintptr) []lua.LValue { return peek[[]lua.LValue](t, offset) }
 
 // Slots returns the length of t's array part, nils included. The library keeps
 // every key from 1 to lua.MaxArrayIndex there, and fills the gaps.
 func Slots(t *lua.LTable) int { return len(part(t, arrayField.Offset)) }
 
-// Fields returns how many keys t has ever had outside its array part.
+// Fields returns how many keys t lists outside its array part. The library never takes a removed key off that list.
 func Fields(t *lua.LTable) int { return len(part(t, keysField.Offset)) }
+
+// liveFields returns how many of those have a value.
+func liveFields(t *lua.LTable) int {
+	return len(peek[map[string]lua.LValue](t, namedField.Offset)) + len(peek[map[lua.LValue]lua.LValue](t, othersField.Offset))
+}
+
+func isListed(t *lua.LTable, key lua.LValue) bool {
+	_, listed := peek[map[lua.LValue]int](t, placesField.Offset)[key]
+	return listed
+}
 
 // Items returns t[1], t[2] and so on up to the first nil, as a view that is valid until t changes.
 func Items(t *lua.LTable) []lua.LValue {

@@ -48,7 +48,7 @@ func rawGet(t *lua.LTable, key lua.LValue) lua.LValue {
 func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 	i := arrayIndex(key)
 	if i == 0 {
-		t.RawSet(key, value)
+		setField(l, t, key, value)
 		return
 	}
 	n := Slots(t)
@@ -58,7 +58,7 @@ func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 	}
 	switch sparse := isSparse(l, t); {
 	case sparse && i > n+1:
-		t.RawSetH(key, value)
+		setField(l, t, key, value)
 	case sparse:
 		t.RawSetInt(i, value)
 		absorb(t)
@@ -72,6 +72,24 @@ func rawSet(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
 			t.Remove(n)
 		}
 	}
+}
+
+// setField stores in the hash part. Removed keys would take memory and slow every traversal for good, so a table that
+// has mostly those is rebuilt. As in Lua only a new key causes that, since a traversal may remove keys but not add one.
+func setField(l *lua.LState, t *lua.LTable, key, value lua.LValue) {
+	const slack = 256
+	if Fields(t) > slack+2*liveFields(t)+Slots(t) && value != lua.LNil && !isListed(t, key) {
+		fresh := l.CreateTable(Slots(t), 0)
+		for i, item := range part(t, arrayField.Offset) {
+			fresh.RawSetInt(i+1, item)
+		}
+		for _, k := range part(t, keysField.Offset) {
+			fresh.RawSetH(k, t.RawGetH(k))
+		}
+		fresh.Metatable = t.Metatable
+		*t = *fresh
+	}
+	t.RawSetH(key, value)
 }
 
 // absorb moves the indexes that continue the array part out of the hash part.
@@ -116,6 +134,8 @@ func next(l *lua.LState, t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue)
 		} else if i > n {
 			key = lua.LNumber(n)
 		}
+	} else if key != lua.LNil && (i == 0 || i > Slots(t)) && !isListed(t, key) {
+		throw(l, "invalid key to 'next'")
 	}
 	return t.Next(key)
 }
