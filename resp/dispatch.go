@@ -12,7 +12,7 @@ const (
 	errNotInMulti command.Error = "ERR Command not allowed inside a transaction"
 )
 
-// handle answers one request. The slice of its arguments is reused; their strings never change.
+// handle answers one request. The slice of its arguments is reused.
 func (c *conn) handle(r *request) {
 	args, cmd, err, reply := r.args, r.cmd, r.err, &c.call.Reply
 	start := len(reply.Buf)
@@ -22,6 +22,9 @@ func (c *conn) handle(r *request) {
 	c.confirmed = false
 
 	if err == nil {
+		if cmd.MayKeepArgs() || c.multi.open || c.server.options.Intercept != nil {
+			own(args)
+		}
 		err = c.admit(cmd, args)
 	}
 	switch {

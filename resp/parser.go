@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
+	"unsafe"
 
 	"github.com/seawall/seawall/internal/command"
 	"github.com/seawall/seawall/internal/num"
@@ -17,7 +19,9 @@ const (
 )
 
 // A parser turns the bytes that it is given, in pieces of any size, into requests. Its memory follows those bytes and
-// not the lengths that they claim. A request's arguments share one allocation, which holds nothing else.
+// not the lengths that they claim.
+//
+// Arguments are views of buf, which only space changes. Whoever needs one after that must own it first.
 type parser struct {
 	buffers *command.Buffers
 	buf     []byte
@@ -72,7 +76,7 @@ func (p *parser) received(n int) {
 func (p *parser) pending() bool { return p.start < len(p.buf) }
 
 // next returns the arguments of the next request, or nil if that has not arrived whole. The slice is valid until
-// forget or space. After an error the parser is of no more use.
+// forget, and its strings until space. After an error the parser is of no more use.
 func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
 	for p.pending() {
 		var size int
@@ -118,52 +122,66 @@ func (p *parser) array(data []byte, maxBulk int64, trusted bool) (args []string,
 		case n <= 0:
 			return nil, size, nil
 		}
+		if args, size := p.atOnce(data, size, int(n), maxBulk); size > 0 {
+			return args, size, nil
+		}
 		p.at, p.missing, p.spans = size, int(n), p.spans[:0]
 	}
-	p.shortBulks(data[:min(len(data), requestLimit(maxBulk))], maxBulk)
 	for ; p.missing > 0; p.missing-- {
 		if ok, err := p.bulk(data, maxBulk, trusted); !ok {
 			return nil, 0, err
 		}
 	}
-	first := p.spans[0].from
-	text := string(data[first:p.spans[len(p.spans)-1].to])
-	start, end := len(p.args), len(p.args)+len(p.spans)
-	if end > cap(p.args) {
-		p.args = slices.Grow(p.args, len(p.spans))
-	}
-	p.args, args = p.args[:end], p.args[start:end:end]
-	for i, s := range p.spans {
-		args[i] = text[s.from-first : s.to-first]
+	text, first := view(data), len(p.args)
+	for _, s := range p.spans {
+		p.args = append(p.args, text[s.from:s.to])
 	}
 	size, p.at, p.awaited = p.at, 0, 0
-	return args, size, nil
+	return slices.Clip(p.args[first:]), size, nil
 }
 
-// shortBulks is a quick bulk for arguments of 1 to 99 bytes, which anyone may send. It stops at the first that is not
-// whole or not well formed, or for which spans has no room, and leaves that to bulk.
-func (p *parser) shortBulks(data []byte, maxBulk int64) {
-	at, room := p.at, p.spans[len(p.spans):min(cap(p.spans), len(p.spans)+p.missing)]
-	taken := 0
-	for ; taken < len(room) && at+5 <= len(data); taken++ {
-		head := (*[5]byte)(data[at:])
-		if head[0] != '$' || head[1]-'1' >= 9 {
-			break
-		}
-		n, from := int(head[1]-'0'), at+len("$1\r\n")
-		if head[2] != '\r' {
-			if head[2]-'0' > 9 || head[3] != '\r' {
-				break
-			}
-			n, from = 10*n+int(head[2]-'0'), from+1
-		}
-		end := from + n + len("\r\n")
-		if int64(n) > maxBulk || end > len(data) {
-			break
-		}
-		room[taken], at = span{int32(from), int32(from + n)}, end
+// atOnce is the quick way to take the n arguments that begin at data[at]. It returns a size of 0, and leaves them all
+// to bulk, unless each has arrived, is well formed, is neither empty nor too long for anyone, and finds room in p.args.
+func (p *parser) atOnce(data []byte, at, n int, maxBulk int64) (args []string, size int) {
+	first := len(p.args)
+	if n > cap(p.args)-first {
+		return nil, 0
 	}
-	p.at, p.missing, p.spans = at, p.missing-taken, p.spans[:len(p.spans)+taken]
+	text, longest := view(data[:min(len(data), requestLimit(maxBulk))]), int(min(maxBulk, strangerBulk))
+	args = p.args[first : first+n : first+n]
+	for i := range args {
+		length := 0
+		if at+1 < len(text) && text[at] == '$' && text[at+1] != '0' {
+			for at++; at < len(text) && text[at]-'0' <= 9 && length <= longest; at++ {
+				length = 10*length + int(text[at]-'0')
+			}
+		}
+		from := at + len("\r\n")
+		end := from + length + len("\r\n")
+		if length == 0 || length > longest || end > len(text) || text[at] != '\r' {
+			clear(args[:i]) // they would keep the buffer alive
+			return nil, 0
+		}
+		args[i], at = text[from:from+length], end
+	}
+	p.args = p.args[:first+n]
+	return args, at
+}
+
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// own replaces arguments with copies that never change. They share one allocation, which holds nothing else.
+func own(args []string) {
+	size := 0
+	for _, arg := range args {
+		size += len(arg)
+	}
+	var copies strings.Builder
+	copies.Grow(size)
+	for i, arg := range args {
+		copies.WriteString(arg)
+		args[i] = copies.String()[copies.Len()-len(arg):]
+	}
 }
 
 // bulk takes one more argument, and reports whether it has arrived.

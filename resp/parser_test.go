@@ -17,6 +17,7 @@ func (p *parser) feed(input string, piece int, trusted bool) (requests [][]strin
 		input = input[n:]
 		var args []string
 		for args, err = p.next(largestBulk, trusted); args != nil; args, err = p.next(largestBulk, trusted) {
+			own(args)
 			requests = append(requests, slices.Clone(args))
 		}
 	}
@@ -41,6 +42,7 @@ var malformed = map[string]string{
 	"*1\r\n$01\r\na\r\n": "invalid bulk length",
 	"*1\r\n$1:\r\n" + strings.Repeat("a", 30):  "invalid bulk length",
 	"*1\r\n:1\r\na\r\n":                        "expected '$', got ':'",
+	"*1\r\n$18446744073709551617\r\na\r\n":     "invalid bulk length",
 	"*1\r\n$\r\n":                              "invalid bulk length",
 	"*1\r\n$536870913\r\n":                     "invalid bulk length",
 	"*1\r\n$99999999999999999999\r\n":          "invalid bulk length",
@@ -65,7 +67,8 @@ func TestParserReadsRequestsInAnyPieces(t *testing.T) {
 func TestParserGivesRedisErrors(t *testing.T) {
 	for input, want := range malformed {
 		for _, before := range []string{"", encode("GET", "k")} {
-			_, err := new(parser).feed(before+input, 1000, true)
+			p := parser{args: make([]string, 0, 8)} // room for the quick way
+			_, err := p.feed(before+input, 1000, true)
 			assert.Equal(t, protocolError(want), err, "%.40q", input)
 		}
 	}
@@ -76,8 +79,17 @@ func TestParserAppliesALowLimitToShortArguments(t *testing.T) {
 	p.received(copy(p.space(), encode("GET", "12345")+encode("GET", "123456")))
 	_, err := p.next(5, true)
 	require.NoError(t, err)
+	p.forget() // which gives the quick way room
 	_, err = p.next(5, true)
 	assert.Equal(t, protocolError("invalid bulk length"), err)
+}
+
+func TestParserLimitsAStrangersArguments(t *testing.T) {
+	p := parser{buf: []byte(encode(strings.Repeat("a", strangerBulk)) + encode(strings.Repeat("a", strangerBulk+1))), args: make([]string, 0, 8)}
+	_, err := p.next(largestBulk, false)
+	require.NoError(t, err)
+	_, err = p.next(largestBulk, false)
+	assert.Equal(t, protocolError("unauthenticated bulk length"), err)
 }
 
 func TestParserMemoryFollowsTheBytesReceived(t *testing.T) {
@@ -99,10 +111,10 @@ func TestParserGivesBigBuffersBack(t *testing.T) {
 	assert.Zero(t, cap(p.args)+cap(p.spans))
 }
 
-func TestParserAllocatesOncePerRequest(t *testing.T) {
+func TestParserAllocatesNothing(t *testing.T) {
 	var p parser
 	request := encode("SET", "key", strings.Repeat("v", 100))
-	assert.Equal(t, 1.0, testing.AllocsPerRun(100, func() {
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		p.received(copy(p.space(), request))
 		args, _ := p.next(largestBulk, true)
 		require.True(t, len(args) == 3) //nolint:testifylint // Len would allocate
@@ -118,7 +130,7 @@ func FuzzParser(f *testing.F) {
 		f.Add(input[:min(len(input), 100)], uint8(2), false)
 	}
 	f.Fuzz(func(t *testing.T, input string, piece uint8, trusted bool) {
-		var p parser
+		p := parser{args: make([]string, 0, 64)}
 		whole, wholeErr := new(parser).feed(input, len(input), trusted)
 		cut, cutErr := p.feed(input, int(piece)+1, trusted)
 		require.Equal(t, wholeErr, cutErr)

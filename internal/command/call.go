@@ -17,7 +17,7 @@ type Call struct {
 	Conn   any            // the server's connection, for the commands that the server adds; nil in a script
 	Reply  Reply
 	Whole  types.Maybe[string] // with Script, takes the place of a reply that is one string; the caller clears it
-	Args   []string            // with the command's name; the strings may be retained, but the slice is reused
+	Args   []string            // with the command's name; the slice is reused, and see [Command.MayKeepArgs]
 
 	command *Command
 	rest    []string // the arguments that next has not returned

@@ -21,6 +21,9 @@
 //		}
 //	}
 //
+// The arguments may be views of the server's buffer, so a typed method must copy any string that outlives its
+// transaction. The tests overwrite them after each command.
+//
 // A blocking command gives c.block its two forms (block.go).
 //
 // # Adding its generator

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -111,7 +112,7 @@ func TestAChangeEmitsAnEventAndAnErrorChangesNothing(t *testing.T) {
 		var told []string
 		cleared := false
 		keyspace.Handle(s.cache.Commands).Listeners().Add(func(e store.Event[string]) bool {
-			told, cleared = append(told, e.Key), cleared || e.Type == store.Cleared
+			told, cleared = append(told, strings.Clone(e.Key)), cleared || e.Type == store.Cleared
 			return true
 		})
 		for i, step := range steps {

@@ -63,6 +63,10 @@ type Command struct {
 // Index returns a number below [Table.Len] that no other command or subcommand of the table has.
 func (c *Command) Index() int { return c.index }
 
+// MayKeepArgs reports whether the command's arguments must never change. Any other command copies what it keeps of them,
+// so their bytes may be reused once it has returned, and any transaction that it is in has ended.
+func (c *Command) MayKeepArgs() bool { return c.Flags&(Blocking|WholeKeyspace) != 0 }
+
 // KeysOf returns the keys among args, which have the command's arity. The caller must not change the result.
 func (c *Command) KeysOf(args []string) []string {
 	if c.FindKeys != nil {

@@ -6,12 +6,15 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/command"
+	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/redistest"
 	"github.com/seawall/seawall/types"
 )
@@ -62,7 +65,8 @@ func (i impatient) Do(args ...string) value {
 
 func (d *direct) Do(args ...string) value {
 	d.call.Reply.Buf = d.call.Reply.Buf[:0]
-	given := slices.Clone(args)
+	given, takeBack := d.lend(args)
+	defer takeBack()
 	failure := d.table.Do(&d.call, given)
 	source := bytes.NewReader(d.call.Reply.Buf)
 	d.reader.Reset(source)
@@ -74,6 +78,20 @@ func (d *direct) Do(args ...string) value {
 		d.t.Fatalf("%v: changed its arguments, or replied %v and returned %v", step{args: args}, v, failure)
 	}
 	return v
+}
+
+// lend returns a copy of args, and a function that overwrites its bytes, as a server may.
+func (d *direct) lend(args []string) (lent []string, takeBack func()) {
+	lent = slices.Clone(args)
+	if c, err := d.table.Find(args); err != nil || c.MayKeepArgs() || keyspace.Handle(d.call.DB).InTx() {
+		return lent, func() {}
+	}
+	buf := []byte(strings.Join(args, ""))
+	rest := unsafe.String(&buf[0], len(buf))
+	for i, arg := range args {
+		lent[i], rest = rest[:len(arg)], rest[len(arg):]
+	}
+	return lent, func() { clear(buf) }
 }
 
 func open(t testing.TB, options seawall.Options) *seawall.Cache {

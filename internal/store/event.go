@@ -27,7 +27,8 @@ type Event[K comparable] struct {
 }
 
 // Listeners are the functions that hear of a namespace's events. They are called under a shard's lock, in the order
-// of each key's changes, so they only queue the event. One that returns false is removed.
+// of each key's changes, so they only queue the event, with a copy of a key that is a string: its bytes may be reused.
+// One that returns false is removed.
 type Listeners[K comparable] struct {
 	mu  sync.Mutex
 	all atomic.Pointer[[]*func(Event[K]) bool] // nil if there are none
