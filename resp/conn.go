@@ -135,6 +135,7 @@ func (c *conn) ended() bool { return c.quitting || c.killed() }
 
 // release frees all that the connection has, and waits for its other goroutines.
 func (c *conn) release() {
+	c.window.turn.leave()
 	c.kill()
 	c.subscriptions.close()
 	c.server.tracker.unfollow(c)

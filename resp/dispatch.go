@@ -21,18 +21,24 @@ func (c *conn) handle(r *request) {
 	}
 	c.confirmed = false
 
+	// A plain request runs at once, keeps nothing, and waits only for the cache.
+	plain := err == nil && !cmd.MayKeepArgs() && !c.multi.open && c.server.options.Intercept == nil
+	if !plain {
+		c.window.turn.leave()
+		own(args)
+	}
 	if err == nil {
-		if cmd.MayKeepArgs() || c.multi.open || c.server.options.Intercept != nil {
-			own(args)
-		}
 		err = c.admit(cmd, args)
 	}
 	switch {
 	case err != nil:
 		c.reject(cmd, args, err)
+	case plain:
+		c.window.turn.take()
+		c.run(cmd, args)
 	case c.multi.open && !controlsTransaction(cmd):
 		c.enqueue(cmd, args)
-	case cmd.Flags&command.Blocking != 0 || cmd.Name == "wait": // Redis does not flag WAIT
+	case cmd.Flags&(command.Blocking|command.Sleeps) != 0:
 		if c.runBlocking(cmd, args) {
 			start = 0
 		}

@@ -36,7 +36,7 @@ type Server struct {
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
 	buffers  command.Buffers
-	turns    turns
+	turns    *turns // nil if writes wait for the disk, and so gain from sharing a sync
 	notifier notifier
 	tracker  tracker
 	config   config
@@ -73,7 +73,6 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
 		tracker:   tracker{keys: keys, maxKeys: defaultTrackedKeys},
-		turns:     turns{seed: maphash.MakeSeed()},
 		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},
@@ -85,6 +84,9 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 	s.info.runID = hex.EncodeToString(id[:])
 	s.info.atReset.Store(new(keyspace.Stats))
 	s.saver.dir, _ = keys.Journal().(*disk.Dir)
+	if s.saver.dir == nil || !s.saver.dir.Waits() {
+		s.turns = &turns{seed: maphash.MakeSeed()}
+	}
 	s.saver.nowhere.SavedAt = keys.Store().Clock().Now()
 	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })
 	if err := s.setPassword(options.Password); err != nil {

@@ -15,11 +15,11 @@ type request struct {
 // A window is the requests that are parsed ahead.
 type window struct {
 	requests []request
-	turn     heldTurn // at the one key that they write
+	turn     turn // at the one key that they write
 }
 
 // A window ends after so many requests, or once they have so many keys.
-const windowRequests, windowKeys = 64, 16
+const windowRequests, windowKeys = 128, 16
 
 // openWindow parses some of the requests that have arrived whole, and starts fetching their keys: in a pipeline, most of a
 // command's time is a wait for memory. An error follows the requests that it comes with.
@@ -47,13 +47,13 @@ func (c *conn) openWindow() (err error) {
 		db.PrefetchWrites(writes.keys[:writes.n])
 		db.PrefetchReads(reads.keys[:reads.n])
 	} else if writes.n == 1 && len(w.requests) >= minTurn {
-		w.turn = c.server.turns.take(db.DB(), writes.keys[0])
+		w.turn = c.server.turns.at(db.DB(), writes.keys[0])
 	}
 	return err
 }
 
 func (c *conn) closeWindow() {
-	c.window.turn.end()
+	c.window.turn.leave()
 	clear(c.window.requests)
 	c.window = window{requests: c.window.requests[:0]}
 	c.in.forget()

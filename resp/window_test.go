@@ -44,11 +44,13 @@ func TestAPipelineThatStallsOrEndsInItsTurnHoldsNobodyUp(t *testing.T) {
 		"reads nothing": "LRANGE k 0 -1; LRANGE k 0 -1",
 		"is killed":     "CLIENT KILL ID 2 SKIPME no",
 		"panics":        "AUTH x",
+		"sleeps":        "WAIT 1 0",
 		"is in MULTI":   "MULTI",
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, Options{MaxBacklog: flushAt, Logger: slog.New(slog.DiscardHandler)}, func(t *testing.T, r rig) {
-				r.table.Lookup("auth").Run = onConn(func(*conn, []string) error { panic("broken") })
+				auth := r.table.Lookup("auth")
+				auth.Flags, auth.Run = 0, onConn(func(*conn, []string) error { panic("broken") }) // without flags it runs in the turn
 				other := r.pipe()
 				other.check("RPUSH k "+strings.Repeat("v", 2*flushAt), ":1")
 				r.pipe().send(trims + last)
@@ -59,4 +61,22 @@ func TestAPipelineThatStallsOrEndsInItsTurnHoldsNobodyUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPipelineThatIsInterceptedHoldsNobodyUp(t *testing.T) {
+	intercept := func(args []string) error {
+		if args[0] == "PING" {
+			time.Sleep(time.Minute)
+		}
+		return nil
+	}
+	inBubble(t, Options{Intercept: intercept}, func(t *testing.T, r rig) {
+		trims, done := strings.Repeat("LTRIM k 0 -1; ", minTurn), strings.Repeat("+OK ", minTurn)
+		slow, started := r.pipe(), time.Now()
+		slow.send(trims + "PING")
+		synctest.Wait()
+		r.pipe().check(trims+"RPUSH k a", done+":1")
+		assert.Zero(t, time.Since(started))
+		slow.expect(done + "+PONG")
+	})
 }

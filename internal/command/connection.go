@@ -16,7 +16,7 @@ var connectionCommands = []Command{
 	{Name: "echo", Arity: 2, Flags: Fast, Run: func(c *Call) error { return c.replyBulk(c.Args[1], nil) }},
 	{Name: "time", Arity: 1, Flags: Fast, Run: tellTime},
 	{Name: "select", Arity: 2, Flags: Fast | WholeKeyspace, Run: selectDB},
-	{Name: "wait", Arity: 3, Run: waitForReplicas},
+	{Name: "wait", Arity: 3, Flags: Sleeps, Run: waitForReplicas},
 }
 
 func ping(c *Call) error {

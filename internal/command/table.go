@@ -10,7 +10,7 @@ import (
 // Flags describe a command to whatever runs it.
 type Flags uint32
 
-// The flags. All but WholeKeyspace are Redis's.
+// The flags. All but the last two are Redis's.
 const (
 	Write         Flags = 1 << iota // may change a key
 	ReadOnly                        // reads keys and changes none
@@ -23,6 +23,7 @@ const (
 	NoAuth                          // is allowed before AUTH
 	NoMulti                         // is refused inside MULTI
 	WholeKeyspace                   // may use keys that it does not name, so a transaction must hold them all
+	Sleeps                          // may wait, but not for a key
 )
 
 // KeyRange is where a command's keys are among its arguments, of which its name is number 0. A negative Last counts
@@ -65,7 +66,7 @@ func (c *Command) Index() int { return c.index }
 
 // MayKeepArgs reports whether the command's arguments must never change. Any other command copies what it keeps of them,
 // so their bytes may be reused once it has returned, and any transaction that it is in has ended.
-func (c *Command) MayKeepArgs() bool { return c.Flags&(Blocking|WholeKeyspace) != 0 }
+func (c *Command) MayKeepArgs() bool { return c.Flags&(Blocking|Sleeps|WholeKeyspace) != 0 }
 
 // KeysOf returns the keys among args, which have the command's arity. The caller must not change the result.
 func (c *Command) KeysOf(args []string) []string {

@@ -24,7 +24,7 @@ type wire struct {
 }
 
 func (w wire) Do(args ...string) value {
-	if c, err := w.table.Find(args); err != nil || c.Flags&command.Blocking == 0 && c.Name != "wait" {
+	if c, err := w.table.Find(args); err != nil || c.Flags&(command.Blocking|command.Sleeps) == 0 {
 		return w.client.Do(args...)
 	}
 	return w.client.Pipeline([]string{"MULTI"}, args, []string{"EXEC"})[2].Elems[0]

@@ -127,11 +127,14 @@ func (d *Dir) AppendLoss(payload []byte) { _, _ = d.log.append(payload, true) }
 // Wait returns once the payload of a ticket is on the disk, if the policy is [persist.SyncAlways], and otherwise at
 // once. After an error it is unknown whether the payload will be recovered.
 func (d *Dir) Wait(ticket uint64) error {
-	if d.config.Options.Sync != persist.SyncAlways {
+	if !d.Waits() {
 		return nil
 	}
 	return d.log.wait(ticket)
 }
+
+// Waits reports whether Wait waits for the disk.
+func (d *Dir) Waits() bool { return d.config.Options.Sync == persist.SyncAlways }
 
 // Health returns nil, or the standing failure of the log or of the last snapshot, which matches ErrPersist.
 func (d *Dir) Health() error {
