@@ -30,10 +30,10 @@ func TestTagIndexDoesNotOutliveItsEntries(t *testing.T) {
 		}
 		return keys, tags
 	}
-	for name, empty := range map[string]func() error{
-		"expiry": func() error { clock.Advance(time.Hour); return nil },
-		"Clear":  func() error { return l.Clear(t.Context()) },
-		"a tag":  func() error { return InvalidateTags(t.Context(), c, "all") },
+	for name, empty := range map[string]func(){
+		"expiry": func() { clock.Advance(time.Hour) },
+		"Clear":  func() { require.NoError(t, l.Clear(t.Context())) },
+		"a tag":  func() { require.NoError(t, InvalidateTags(t.Context(), c, "all")) },
 	} {
 		for value := range 1000 { // with overwrites and evictions
 			require.NoError(t, l.Set(t.Context(), value/2, value))
@@ -41,7 +41,7 @@ func TestTagIndexDoesNotOutliveItsEntries(t *testing.T) {
 		keys, tags := indexed()
 		assert.Len(t, keys, l.Stats().Entries, name)
 		assert.Len(t, tags, l.Stats().Entries+1, name)
-		require.NoError(t, empty())
+		empty()
 		assert.Zero(t, l.Stats().Entries, name)
 		keys, tags = indexed()
 		assert.Empty(t, keys, name)

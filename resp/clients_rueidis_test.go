@@ -82,16 +82,13 @@ func TestRueidisRunsScripts(t *testing.T) {
 }
 
 func TestRueidisDropsWhatItCachedOfAChangedKey(t *testing.T) {
-	for name, change := range map[string]func(rueidis.Client, *seawalltest.Cache) error{
-		"by a client": func(c rueidis.Client, _ *seawalltest.Cache) error {
-			return c.Do(t.Context(), c.B().Set().Key("k").Value("new").Build()).Error()
+	for name, change := range map[string]func(*testing.T, rueidis.Client, *seawalltest.Cache){
+		"by a client": func(t *testing.T, c rueidis.Client, _ *seawalltest.Cache) {
+			require.NoError(t, c.Do(t.Context(), c.B().Set().Key("k").Value("new").Build()).Error())
 		},
-		"from Go":    func(_ rueidis.Client, cache *seawalltest.Cache) error { return cache.Set("k", "new", 0) },
-		"by a flush": func(_ rueidis.Client, cache *seawalltest.Cache) error { return cache.FlushAll() },
-		"by expiry": func(_ rueidis.Client, cache *seawalltest.Cache) error {
-			cache.Advance(2 * time.Hour)
-			return nil
-		},
+		"from Go":    func(t *testing.T, _ rueidis.Client, c *seawalltest.Cache) { require.NoError(t, c.Set("k", "new", 0)) },
+		"by a flush": func(t *testing.T, _ rueidis.Client, c *seawalltest.Cache) { require.NoError(t, c.FlushAll()) },
+		"by expiry":  func(_ *testing.T, _ rueidis.Client, c *seawalltest.Cache) { c.Advance(2 * time.Hour) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, cache := newRueidis(t)
@@ -106,7 +103,7 @@ func TestRueidisDropsWhatItCachedOfAChangedKey(t *testing.T) {
 			require.Equal(t, "old", value)
 			require.True(t, cached)
 
-			require.NoError(t, change(c, cache))
+			change(t, c, cache)
 			want, _ := cache.Get("k")
 			assert.Eventually(t, func() bool {
 				value, _ := get()

@@ -89,13 +89,13 @@ func isUnused(problem types.Error) bool { return unused.MatchString(problem.Msg)
 // parseFragment makes a file of a fragment, with the prelude's imports beside its own.
 func (c *checker) parseFragment(b block) (*ast.File, error) {
 	own := leadingImports.FindString(b.code)
-	head := "package " + c.prelude.Name.Name + "\n"
+	var imports strings.Builder
 	for _, spec := range c.prelude.Imports {
 		if !strings.Contains(own, spec.Path.Value) {
-			head += "import " + spec.Path.Value + "\n"
+			imports.WriteString("import " + spec.Path.Value + "\n")
 		}
 	}
-	head += b.at(0) + own
+	head := "package " + c.prelude.Name.Name + "\n" + imports.String() + b.at(0) + own
 	rest := b.at(strings.Count(own, "\n")) + b.code[len(own):]
 	if file, err := parser.ParseFile(c.fset, "", head+rest, 0); err == nil {
 		return file, nil

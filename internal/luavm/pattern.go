@@ -1,6 +1,7 @@
 package luavm
 
 import (
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -137,8 +138,8 @@ func (m *matcher) open(s, p, kind int) int {
 }
 
 func (m *matcher) close(s, p int) int {
-	for i := len(m.captures) - 1; i >= 0; i-- {
-		if m.captures[i].end == unfinished {
+	for i, c := range slices.Backward(m.captures) {
+		if c.end == unfinished {
 			m.captures[i].end = s
 			end := m.match(s, p)
 			if end == noMatch {
