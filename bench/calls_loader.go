@@ -54,6 +54,7 @@ func loaderCalls(s settings) []batch {
 	n, ctx := s.FewKeys, context.Background()
 	get := func(g guarded, k ids) bool { v, err := g.Get(ctx, k[0]); return err == nil && v.ID == k[0] }
 	set := func(g guarded, k ids) bool { return g.Set(ctx, k[0], record{ID: k[0]}) == nil }
+	reload := func(g guarded, k ids) bool { return g.Invalidate(ctx, k[0]) == nil && get(g, k) }
 	absent := func(g guarded, k ids) bool {
 		return errors.Is(second(g.Get(ctx, ^(k[0]%fewAbsent))), guard.ErrNotFound)
 	}
@@ -105,10 +106,12 @@ func loaderCalls(s settings) []batch {
 	d.each("Set", batchSize, set, otterSet)
 	d.each("Invalidate and Set", batchSize, func(g guarded, k ids) bool { return g.Invalidate(ctx, k[0]) == nil && set(g, k) },
 		func(c recordOtter, k ids) bool { return otterDrop(c, k) && otterSet(c, k) })
-	d.each("Invalidate and Get", batchSize, func(g guarded, k ids) bool { return g.Invalidate(ctx, k[0]) == nil && get(g, k) }, otterReload)
+	d.each("Invalidate and Get", batchSize, reload, otterReload)
 	d.each("Write", batchSize, func(g guarded, k ids) bool { return g.Write(ctx, k[0], asItIs) == nil }, otterDrop)
 	d.add("Clear of all", whole(d.ours, n, func(g guarded) error { return g.fill(n) }, func(g guarded) error { return g.Clear(ctx) }), otterClear(d.theirs, n))
 	misses(d)
+	d.goroutines = 1 // so that the other processor sleeps
+	d.each("Invalidate and Get, from one goroutine", batchSize, reload, otterReload)
 
 	batched := loaderDuel(s, "Loader with LoadMany, ", guard.Config[int64, record]{LoadMany: instantBatch})
 	misses(batched)
