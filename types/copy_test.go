@@ -1,8 +1,10 @@
 package types_test
 
 import (
+	"bytes"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,7 +20,7 @@ import (
 	"github.com/seawall/seawall/types"
 )
 
-// copyElements is enough for a snapshot to encode a copy of the value, beside the writers.
+// copyElements is enough for a snapshot to encode the value without its lock, beside the writers.
 const copyElements = 900
 
 // copyElement has lengths on both sides of each structure's limit for a short one.
@@ -96,6 +98,33 @@ var copyKinds = map[string]copyKind{
 		},
 		read: func(c types.Commands, key string) []string { return cachetest.Must(c.ZRange(key, types.ZSpan{})) },
 	},
+	"stream": {
+		add: func(c types.Commands, key string, i int) {
+			if cachetest.Must(c.XAdd(key, "f", copyElement(i))); i == 0 {
+				cachetest.Must(0, c.XGroupCreate(key, "g", types.XGroupStart{}))
+			}
+		},
+		edit: func(c types.Commands, key string, choice, i int) {
+			id := types.XID{Ms: uint64(cachetest.Clock().Now().UnixMilli()), Seq: uint64(i)}
+			switch choice % 5 {
+			case 0:
+				cachetest.Must(c.XDel(key, id))
+			case 1:
+				cachetest.Must(c.XAck(key, "g", id))
+			case 2:
+				read := types.XReadGroupArgs{Group: "g", Consumer: strconv.Itoa(i % 3), Count: 20}
+				cachetest.Must(c.XReadGroup(read, types.XFrom{Key: key, New: true}))
+			default:
+				cachetest.Must(c.XAdd(key, "f", strconv.Itoa(i)))
+			}
+		},
+		read: func(c types.Commands, key string) (values []string) {
+			for _, e := range cachetest.Must(c.XRange(key, types.XRangeArgs{})) {
+				values = append(values, e.Get("f"))
+			}
+			return values
+		},
+	},
 }
 
 // copyAnyhow makes dst equal to src by one of the commands that may let them share memory.
@@ -117,6 +146,48 @@ func TestCopiesOfALargeCollectionChangeApart(t *testing.T) {
 		// With a log every edit is recorded, and then fewer are made in place.
 		t.Run(name, func(t *testing.T) { kind.check(t, "") })
 		t.Run("stored "+name, func(t *testing.T) { kind.check(t, t.TempDir()) })
+	}
+}
+
+// The snapshot reads a large collection without its lock, while that is edited, read and copied.
+func TestASnapshotHasALargeCollectionAsOfOneInstant(t *testing.T) {
+	const edits = 200
+	for name, kind := range copyKinds {
+		t.Run(name, func(t *testing.T) {
+			options := seawall.Options{Clock: cachetest.Clock()}
+			c, model := cachetest.Open(t, options), cachetest.Open(t, options)
+			for i := range copyElements {
+				kind.add(c.Commands, "k", i)
+				kind.add(model.Commands, "k", i)
+			}
+			edit := func(c types.Commands, n int) { kind.edit(c, "k", n*31%copyElements, n*7%copyElements) }
+			var (
+				backup bytes.Buffer
+				saving sync.WaitGroup
+			)
+			for n := range edits {
+				require.NoError(t, c.Update([]string{"k", "edits"}, func(tx *seawall.Tx) error {
+					edit(tx.Commands, n)
+					return errOf(tx.Incr("edits"))
+				}))
+				switch n {
+				case edits / 4:
+					saving.Go(func() { assert.NoError(t, c.Backup(&backup)) })
+				case edits / 2:
+					kind.read(c.Commands, "k")
+				case edits * 3 / 4:
+					cachetest.Must(c.Copy("k", "copy", true))
+				}
+				runtime.Gosched()
+			}
+			saving.Wait()
+			restored := cachetest.Must(seawall.Restore(&backup, options))
+			defer restored.Close()
+			for n := range int(cachetest.Must(restored.IncrBy("edits", 0))) {
+				edit(model.Commands, n)
+			}
+			assert.True(t, rdb.Same(cachetest.Must(model.Dump("k")), cachetest.Must(restored.Dump("k"))))
+		})
 	}
 }
 

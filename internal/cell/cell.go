@@ -3,6 +3,7 @@ package cell
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/packed"
@@ -77,6 +78,20 @@ func Clone(v Large) Large {
 		return c.Clone()
 	}
 	return Rebuild(v)
+}
+
+// Freezer is a Large that can keep its Dump for later faster than it can copy itself.
+type Freezer interface {
+	Freeze() iter.Seq[change.Change]
+}
+
+// Freeze returns changes that make a Blank value equal to v as it is now. It needs v's lock, and the result does not.
+// That can be walked once, and not after another Freeze of v.
+func Freeze(v Large) iter.Seq[change.Change] {
+	if f, ok := v.(Freezer); ok {
+		return f.Freeze()
+	}
+	return Clone(v).Dump
 }
 
 // Rebuild returns a copy made from a dump.

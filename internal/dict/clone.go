@@ -39,7 +39,7 @@ func (d *Dict) Own() *Dict {
 func (d *Dict) lendAll() {
 	if !d.shared {
 		for b := range d.table.All {
-			b.lend()
+			d.lend(b)
 		}
 	}
 }

@@ -4,6 +4,8 @@ package dict
 import (
 	"encoding/binary"
 	"math"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire/due"
@@ -70,14 +72,6 @@ func (b *block) pair() (name, value string) {
 	return all[start : start+nameLen], all[start+nameLen:]
 }
 
-// lend makes every view of the block valid for good.
-func (b *block) lend() *block {
-	if *b&lentBit == 0 { // a block that is only read stays clean in every processor's cache
-		*b |= lentBit
-	}
-	return b
-}
-
 func (b *block) name() string {
 	name, _ := b.pair()
 	return name
@@ -96,6 +90,25 @@ type Dict struct {
 	table  table.Table[block]
 	blocks int64 // their bytes
 	shared bool  // see Share
+
+	frozen  atomic.Bool // the walk of a Freeze may be reading the blocks, so none is overwritten
+	lending sync.Mutex  // keeps that walk from the first byte of a block that is being lent
+}
+
+// lend makes every view of the block valid for good.
+func (d *Dict) lend(b *block) *block {
+	if *b&lentBit == 0 { // a block that is only read stays clean in every processor's cache
+		d.setLent(b)
+	}
+	return b
+}
+
+func (d *Dict) setLent(b *block) {
+	if d.frozen.Load() {
+		d.lending.Lock()
+		defer d.lending.Unlock()
+	}
+	*b |= lentBit
 }
 
 // New returns an empty Dict.
@@ -113,7 +126,7 @@ func (d *Dict) Len() int { return d.table.Len() }
 
 // Size returns the heap that the Dict holds.
 func (d *Dict) Size() int64 {
-	const fixed = 128 // the Dict and its table's directory
+	const fixed = 144 // the Dict and its table's directory
 	return fixed + d.table.Bytes() + d.blocks
 }
 
@@ -143,7 +156,7 @@ func (d *Dict) View(name string) (value string, found bool) {
 func (d *Dict) Get(name string) (value string, found bool) {
 	b, value := d.find(Hash(name), name)
 	if b != nil {
-		b.lend()
+		d.lend(b)
 	}
 	return value, b != nil
 }
@@ -159,7 +172,7 @@ func (d *Dict) put(name, value string, deadline int64) (added bool) {
 		d.blocks += weight(name, value)
 		d.table.Insert(hash, newBlock(name, value), deadline)
 		return true
-	case *b&lentBit == 0 && len(old) == len(value):
+	case *b&lentBit == 0 && len(old) == len(value) && !d.frozen.Load():
 		copy(unsafe.Slice(unsafe.StringData(old), len(old)), value)
 	default:
 		d.blocks += weight(name, value) - weight(name, old)
@@ -188,7 +201,7 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 func (d *Dict) All(yield func(name, value string) bool) {
 	const cachedBytes = 64 << 10
 	if d.blocks <= cachedBytes {
-		d.table.All(func(b *block) bool { return yield(b.lend().pair()) })
+		d.table.All(func(b *block) bool { return yield(d.lend(b).pair()) })
 		return
 	}
 	// So many blocks are seldom in the processor's cache. Fetching some ahead overlaps the waits.
@@ -197,13 +210,13 @@ func (d *Dict) All(yield func(name, value string) bool) {
 	for b := range d.table.All {
 		prefetch.Write(unsafe.Pointer(b))
 		next := &ahead[n%len(ahead)]
-		if n++; *next != nil && !yield((*next).lend().pair()) {
+		if n++; *next != nil && !yield(d.lend(*next).pair()) {
 			return
 		}
 		*next = b
 	}
 	for i := range ahead {
-		if b := ahead[(n+i)%len(ahead)]; b != nil && !yield(b.lend().pair()) {
+		if b := ahead[(n+i)%len(ahead)]; b != nil && !yield(d.lend(b).pair()) {
 			return
 		}
 	}
@@ -219,7 +232,7 @@ func (d *Dict) Scan(cursor uint64, count int, visit func(name, value string)) ui
 	for {
 		batch, cursor = d.table.Scan(cursor, batch[:0])
 		for _, b := range batch {
-			visit(b.lend().pair())
+			visit(d.lend(b).pair())
 		}
 		if count -= max(1, len(batch)); count <= 0 || cursor == 0 {
 			return cursor

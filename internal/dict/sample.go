@@ -11,7 +11,7 @@ import (
 const MaxRepeats = 1 << 24
 
 // Random returns a name and its value, each name with the same chance. The Dict must not be empty.
-func (d *Dict) Random() (name, value string) { return d.table.Random(rand.Uint64).lend().pair() }
+func (d *Dict) Random() (name, value string) { return d.lend(d.table.Random(rand.Uint64)).pair() }
 
 // Sample draws from a collection of size distinct elements, as Redis does: up to count different ones, or if count is
 // negative, that many with repeats. all returns every element in a new slice, and random any one. More than MaxRepeats

@@ -1,6 +1,7 @@
 package hash
 
 import (
+	"iter"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire/due"
@@ -91,6 +92,21 @@ func Blank() cell.Large { return newLarge() }
 // Clone implements cell.Cloner.
 func (l *large) Clone() cell.Large {
 	return &large{fields: l.fields.Share(), deadlines: l.deadlines.Clone()}
+}
+
+// Freeze implements cell.Freezer.
+func (l *large) Freeze() iter.Seq[change.Change] {
+	fields, deadlines := l.fields.Freeze(), l.deadlines.Freeze()
+	return func(yield func(change.Change) bool) {
+		for field, value := range fields {
+			if !yield(change.Change{Op: opPut, A: field, B: value, N: due.Never}) {
+				return
+			}
+		}
+		deadlines(func(field string, deadline int64) bool {
+			return yield(change.Change{Op: opRetime, A: field, N: deadline})
+		})
+	}
 }
 
 // Dump implements cell.Large.

@@ -1,7 +1,10 @@
 package keyspace
 
 import (
+	"iter"
+
 	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/change"
 	"github.com/seawall/seawall/internal/record"
 	"github.com/seawall/seawall/internal/store"
 )
@@ -14,7 +17,7 @@ func (*layout) Encode(buf []byte, e *store.Header) []byte {
 		r.Value = stringOf(e, r.Key)
 	case isBoxed(e):
 		r.Op = record.Large
-		return appendDump(record.Append(buf, &r), boxOf(e).value)
+		return appendDump(record.Append(buf, &r), boxOf(e).value.Dump, boxOf(e).value.Size())
 	default:
 		list := listOf(e, r.Key)
 		r.Op, r.Value = record.Packed, list.Bytes()
@@ -22,11 +25,11 @@ func (*layout) Encode(buf []byte, e *store.Header) []byte {
 	return record.Append(buf, &r)
 }
 
-// appendDump is apart from Encode because its loop moves buf to the heap.
-func appendDump(buf []byte, v cell.Large) []byte {
+// appendDump appends the changes of a value of about size bytes.
+func appendDump(buf []byte, dump iter.Seq[change.Change], size int64) []byte {
 	// Append's small steps would take most of the time for a huge value.
-	buf = reserve(buf, int(v.Size())+record.MaxEditOverhead)
-	for c := range v.Dump {
+	buf = reserve(buf, int(size)+record.MaxEditOverhead)
+	for c := range dump {
 		buf = record.AppendEdit(reserve(buf, len(c.A)+len(c.B)+record.MaxEditOverhead), &c)
 	}
 	return buf
@@ -40,14 +43,14 @@ func reserve(buf []byte, n int) []byte {
 	return append(make([]byte, 0, max(2*cap(buf), len(buf)+n)), buf...)
 }
 
-// CopyAside implements store.Copier. Other kinds take as long to copy as to encode.
-func (*layout) CopyAside(e *store.Header) *store.Header {
+// Freeze implements store.Freezer. A string takes as long to copy as to encode.
+func (*layout) Freeze(e *store.Header) store.Frozen {
 	const least = 128 << 10 // a smaller value is encoded within a step's time
-	if !isBoxed(e) || sizeOf(e) < least {
+	size := sizeOf(e)
+	if !isBoxed(e) || size < least || kindOf(e) == cell.String {
 		return nil
 	}
-	if kind := kindOf(e); kind != cell.Hash && kind != cell.Set && kind != cell.List {
-		return nil
-	}
-	return newBox(keyOf(e), cell.Clone(boxOf(e).value), e.Deadline())
+	r := record.Record{Op: record.Large, Key: keyOf(e), Deadline: e.Deadline(), Kind: kindOf(e)}
+	dump := cell.Freeze(boxOf(e).value)
+	return func(buf []byte) []byte { return appendDump(record.Append(buf, &r), dump, size) }
 }

@@ -18,21 +18,24 @@ type capture struct {
 	cleared *table.Table[Header] // what the shard's table was before a Clear, or nil
 	skip    map[*Header]struct{} // entries ahead of the cursor that are newer than the cut, or already encoded
 	payload []byte               // what writers have encoded since the last step
-	copier  Copier               // the space's layout, or nil
-	aside   []*Header            // copies that have yet to be encoded
+	freezer Freezer              // the space's layout, or nil
+	aside   []Frozen             // what has yet to be encoded
 }
 
-// A Copier is a Layout some of whose entries are much quicker to copy than to encode.
-type Copier interface {
-	// CopyAside returns a copy that can be encoded without the lock, or nil if it is better to encode the entry.
-	CopyAside(h *Header) *Header
+// A Freezer is a Layout some of whose entries are much quicker to keep as they are than to encode.
+type Freezer interface {
+	// Freeze returns nil if it is better to encode the entry.
+	Freeze(h *Header) Frozen
 }
 
-// save appends an entry to payload, or else puts a copy aside.
+// Frozen is Layout.Encode for an entry as it was. It needs no lock, and is called at most once.
+type Frozen func(payload []byte) []byte
+
+// save appends an entry to payload, or else puts it aside.
 func (c *capture) save(payload []byte, h *Header) []byte {
-	if c.copier != nil {
-		if twin := c.copier.CopyAside(h); twin != nil {
-			c.aside = append(c.aside, twin)
+	if c.freezer != nil {
+		if frozen := c.freezer.Freeze(h); frozen != nil {
+			c.aside = append(c.aside, frozen)
 			return payload
 		}
 	}
@@ -159,7 +162,7 @@ func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error)
 	for _, sh := range held {
 		if sh.Len() > 0 {
 			sh.capture = &capture{space: sh.space, skip: map[*Header]struct{}{}}
-			sh.capture.copier, _ = sh.space.layout.(Copier)
+			sh.capture.freezer, _ = sh.space.layout.(Freezer)
 			sh.capture.shard.Store(sh)
 			captured = append(captured, sh.capture)
 		}
@@ -171,7 +174,7 @@ func (s *Store) beginCaptures(cut func() error) (captured []*capture, err error)
 type walk struct {
 	payload []byte
 	bucket  []*Header
-	aside   []*Header
+	aside   []Frozen
 }
 
 // step takes a shard's next entries, and those that writers have saved since the last step.
@@ -219,7 +222,7 @@ func (w *walk) catchUp(sp *Space, emit func([]byte) error) error {
 		if len(w.aside) == 0 {
 			return nil
 		}
-		w.payload = sp.layout.Encode(sp.BeginPayload(w.payload), w.aside[0])
+		w.payload = w.aside[0](sp.BeginPayload(w.payload))
 		w.aside[0], w.aside = nil, w.aside[1:]
 	}
 }

@@ -22,7 +22,8 @@ type chunk struct {
 	base, last ID    // of the first and last slot, live or not
 	live       mask  // which slots have not been deleted
 	weight     int32 // see weight.go
-	slots      int32
+	slots      int16
+	borrowed   bool // the room after data is another stream's
 }
 
 // A mask has a bit for each slot.
@@ -225,7 +226,7 @@ func (c *chunk) push(id ID, fields []string, room int) {
 	var buffer [3 * binary.MaxVarintLen64]byte
 	head := binary.AppendUvarint(buffer[:0], uint64(body)<<1|uint64(from))
 	head = binary.AppendUvarint(binary.AppendUvarint(head, delta.Ms), delta.Seq)
-	if need := len(c.data) + len(head) + body; need > cap(c.data) {
+	if need := len(c.data) + len(head) + body; need > cap(c.data) || c.borrowed {
 		c.reallocate(max(need, min(max(room, need+len(c.data)/2), maxWeight)))
 	}
 	c.data = append(c.data, head...)
@@ -238,7 +239,7 @@ func (c *chunk) push(id ID, fields []string, room int) {
 }
 
 func (c *chunk) reallocate(capacity int) {
-	c.data = append(make([]byte, 0, heap.Round(capacity)), c.data...)
+	c.data, c.borrowed = append(make([]byte, 0, heap.Round(capacity)), c.data...), false
 }
 
 // countStrings returns how many strings s is made of, or 0 if it is malformed.

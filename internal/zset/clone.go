@@ -1,6 +1,11 @@
 package zset
 
-import "github.com/seawall/seawall/internal/cell"
+import (
+	"iter"
+
+	"github.com/seawall/seawall/internal/cell"
+	"github.com/seawall/seawall/internal/change"
+)
 
 // Clone implements cell.Cloner. The two sets share their entries, and both are charged for them in full, since either
 // may outlive the other.
@@ -29,4 +34,22 @@ func (t *tree) adoptCopy(n *node) *node {
 	}
 	t.link(twin, nil)
 	return twin
+}
+
+// Freeze implements cell.Freezer. It copies only the keys of the leaves, as an entry's member never changes.
+func (l *large) Freeze() iter.Seq[change.Change] {
+	n := l.members.Len()
+	entries, scores := make([]*entry, n), make([]float64, n)
+	for leaf := l.order.last; leaf != nil; leaf = leaf.prev {
+		n -= leaf.n
+		copy(entries[n:], leaf.entries[:leaf.n])
+		copy(scores[n:], leaf.scores[:leaf.n])
+	}
+	return func(yield func(change.Change) bool) {
+		for i, e := range entries {
+			if !yield(setChange(e.member(), scores[i])) {
+				return
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package zset
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/seawall/seawall/expire/due"
@@ -12,7 +13,7 @@ import (
 // of them is valid for good. Once several sets share an entry, its score does not change either.
 type entry struct {
 	score  float64
-	length uint32 // and sharedBit
+	length uint32 // and sharedBit, which may be set while the walk of a Freeze reads this
 }
 
 const (
@@ -32,7 +33,7 @@ func newEntry(member string, score float64) *entry {
 }
 
 func (e *entry) member() string {
-	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), memberOffset)), e.length&^sharedBit)
+	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(e), memberOffset)), atomic.LoadUint32(&e.length)&^sharedBit)
 }
 
 func (e *entry) shared() bool { return e.length&sharedBit != 0 }
@@ -40,7 +41,7 @@ func (e *entry) shared() bool { return e.length&sharedBit != 0 }
 // share writes only while one set has the entry, as another's lock is not held.
 func (e *entry) share() *entry {
 	if !e.shared() {
-		e.length |= sharedBit
+		atomic.OrUint32(&e.length, sharedBit)
 	}
 	return e
 }

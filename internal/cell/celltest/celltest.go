@@ -2,6 +2,7 @@
 package celltest
 
 import (
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,8 +16,8 @@ import (
 )
 
 // Check makes rounds of random edits of v, and checks after each that their inverses undo them, that their journal
-// repeats them, that a clone is independent, that a dump rebuilds the value, and that distorted changes do not break it.
-// state describes all that a user could see of a value, and fails the test if its invariants do not hold.
+// repeats them, that a clone and a freeze are independent, that a dump rebuilds the value, and that distorted changes do
+// not break it. state describes all that a user could see of a value, and fails the test if its invariants do not hold.
 func Check[V cell.Large, S any](t *testing.T, v V, rounds int, edit func(*rand.Rand, V, *change.Recorder), state func(V) S) {
 	t.Helper()
 	copyBy := func(method func(cell.Large) cell.Large, v V) V {
@@ -32,11 +33,22 @@ func Check[V cell.Large, S any](t *testing.T, v V, rounds int, edit func(*rand.R
 			journal = append(journal, c)
 		}}
 		before := state(v)
+		var frozen iter.Seq[change.Change]
+		if round%8 == 2 {
+			frozen = cell.Freeze(v)
+		}
 		for range 1 + r.IntN(8) {
 			edit(r, v, &rec)
 		}
 		if round%8 == 1 {
 			require.Equal(t, before, state(replica), "round %d, after editing the original of a clone", round)
+		}
+		if frozen != nil {
+			thawed, _ := v.Blank().(V)
+			for c := range frozen {
+				require.NoError(t, thawed.Apply(c), "round %d, frozen %+v", round, c)
+			}
+			require.Equal(t, before, state(thawed), "round %d, after editing what was frozen", round)
 		}
 		if r.IntN(3) == 0 {
 			for _, c := range slices.Backward(rec.Inverses) {
