@@ -2,11 +2,12 @@ package rdb
 
 import "golang.org/x/sys/cpu"
 
-const foldSize = 16
+// A block is four lanes of 16 bytes, whose products do not wait for each other.
+const foldSize = 64
 
-// foldFactors are x^191 and x^127 modulo the polynomial. Carry-less products with them move the two halves of a block
+// foldFactors are x^575 and x^511 modulo the polynomial. Carry-less products with them move the two halves of a lane
 // one block on, and leave the checksum as it was.
-var foldFactors = [2]uint64{update(0, []byte{0: 1, 15: 0}), update(0, []byte{0: 1, 7: 0})}
+var foldFactors = [2]uint64{update(0, []byte{0: 1, 63: 0}), update(0, []byte{0: 1, 55: 0})}
 
 // fold reduces data, which is one or more whole blocks, to one block with the same checksum. It needs PCLMULQDQ.
 //

@@ -140,9 +140,8 @@ func (w *writer) group(g *stream.Group) {
 		w.fixed(uint64(c.Activity().Seen))
 		w.fixed(uint64(c.Activity().Active))
 		w.length(uint64(c.PendingCount()))
-		g.Pending(c, stream.ID{}, func(id stream.ID, _ stream.Delivery) bool {
+		for id := range c.PendingIDs {
 			w.rawID(id)
-			return true
-		})
+		}
 	}
 }

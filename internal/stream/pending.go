@@ -41,6 +41,11 @@ func (g *Group) Pending(owner *Consumer, start ID, yield func(ID, Delivery) bool
 	})
 }
 
+// PendingIDs yields the IDs of the consumer's pending entries, in order.
+func (c *Consumer) PendingIDs(yield func(ID) bool) {
+	c.pending.all(func(id ID, _ struct{}) bool { return yield(id) })
+}
+
 // Deliver makes an entry pending, or changes its state.
 func (g *Group) Deliver(rec *change.Recorder, id ID, d Delivery) {
 	old, was := g.pending.get(id)
