@@ -5,9 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,6 +22,7 @@ import (
 	"github.com/seawall/seawall/evict"
 	"github.com/seawall/seawall/internal/cachetest"
 	"github.com/seawall/seawall/internal/keyspace"
+	"github.com/seawall/seawall/types"
 )
 
 func TestDatabasesAreApartAndStored(t *testing.T) {
@@ -85,6 +89,50 @@ func TestMovesBetweenDatabasesNeitherLoseKeysNorDeadlock(t *testing.T) {
 	}
 	all.Wait()
 	assert.Equal(t, int64(2), cachetest.Must(c.Stats()).Entries)
+}
+
+// A flush or a swap does not hold the shards that are unused, which here are being filled meanwhile.
+func TestAFlushOrSwapTakesTheKeysThatCameBeforeOneInstant(t *testing.T) {
+	const rounds, keys = 200, 40
+	c := cachetest.Open(t, seawall.Options{})
+	one := cachetest.Must(c.Select(1))
+	for name, way := range map[string]struct {
+		take func() error
+		dbs  []types.Commands // that are written by turns
+	}{
+		"FlushDB":  {one.FlushDB, []types.Commands{one}},
+		"FlushAll": {one.FlushAll, []types.Commands{c.Commands, one}},
+		"SwapDB":   {func() error { return c.SwapDB(1, 0) }, []types.Commands{one}},
+	} {
+		for round := range rounds {
+			require.NoError(t, c.FlushAll())
+			var (
+				taking  sync.WaitGroup
+				started atomic.Bool
+			)
+			for i := range keys {
+				if i == round%keys {
+					taking.Go(func() {
+						started.Store(true)
+						assert.NoError(t, way.take())
+					})
+					for spins := 0; !started.Load(); spins++ {
+						if spins > 10_000 {
+							runtime.Gosched()
+						}
+					}
+				}
+				require.NoError(t, way.dbs[i%len(way.dbs)].Set(strconv.Itoa(i), "v", 0))
+			}
+			taking.Wait()
+			var left []int64
+			for i := range keys {
+				left = append(left, cachetest.Must(way.dbs[i%len(way.dbs)].Exists(strconv.Itoa(i))))
+			}
+			require.True(t, slices.IsSorted(left) && !slices.Contains(left[:round%keys], 1), "%s left %v", name, left)
+		}
+		require.NoError(t, keyspace.Handle(c.Commands).Check())
+	}
 }
 
 func TestSwapDBServesWaiters(t *testing.T) {

@@ -10,11 +10,17 @@ import (
 // Flush deletes every key of the database: in constant time, unless a transaction may have to bring them back.
 func (h Handle) Flush() error {
 	undoable := h.tx != nil
+	if !undoable && h.ks.sparsely(1<<h.ks.db, (*Tx).clear) {
+		return nil
+	}
 	return h.AtomicallyAll(func(h Handle) error { return flush(undoable, h) })
 }
 
 // FlushAll is Flush for every database.
 func (h Handle) FlushAll() error {
+	if h.tx == nil && h.ks.family.dbs[0].Load().sparsely(everyDB, (*Tx).clear) {
+		return nil
+	}
 	return h.Everywhere(func(first Handle) error {
 		all := make([]Handle, 0, Databases)
 		for db := range first.Opened {
@@ -42,14 +48,20 @@ func flush(undoable bool, dbs ...Handle) error {
 	for _, h := range dbs {
 		if h.tellLines(store.Deleted); undoable {
 			h.takeAll()
-		} else {
-			for sh := range h.ks.space.All {
-				sh.Clear()
-			}
 		}
 		h.tellCleared("flush")
 	}
+	if !undoable {
+		tx.clear()
+	}
 	return nil
+}
+
+// clear empties the shards that the transaction holds, for good.
+func (tx *Tx) clear() {
+	for _, sh := range tx.shards {
+		sh.Clear()
+	}
 }
 
 // takeAll deletes every key in a way that can be undone, without telling the journal.
@@ -70,7 +82,15 @@ func (h Handle) takeAll() {
 }
 
 // Swap exchanges the keys of two databases, in time that does not follow their number.
-func (h Handle) Swap(a, b int) error { return h.swap(a, b, true) }
+func (h Handle) Swap(a, b int) error {
+	f := h.ks.family
+	if h.tx == nil && a != b && f.isOpen(a) && f.isOpen(b) && f.dbs[0].Load().sparsely(1<<a|1<<b, func(tx *Tx) { tx.exchange(a, b) }) {
+		return nil
+	}
+	return h.swap(a, b, true)
+}
+
+func (f *family) isOpen(db int) bool { return db >= 0 && db < Databases && f.dbs[db].Load() != nil }
 
 // swap is Swap, which first takes out what has expired unless it is being replayed.
 func (h Handle) swap(a, b int, sweep bool) error {
@@ -94,7 +114,7 @@ func (h Handle) swap(a, b int, sweep bool) error {
 		}
 		tx.redo(dbs[0].ks, record.Record{Op: record.Swap, DB: uint8(b)})
 		tx.steps = append(tx.steps, step{kind: exchanged, shard: first.ks.space.Shard(0), hash: uint64(a), was: int64(b)})
-		first.ks.family.exchange(a, b)
+		tx.exchange(a, b)
 		for _, h := range dbs {
 			h.tellLines(store.Stored)
 			h.tellCleared("swapdb")
@@ -103,11 +123,14 @@ func (h Handle) swap(a, b int, sweep bool) error {
 	})
 }
 
-// exchange swaps the entries of two databases that are held. Watches, blocked calls and counters stay where they are.
-func (f *family) exchange(a, b int) {
-	one, other := f.dbs[a].Load().space, f.dbs[b].Load().space
-	for i := range uint64(one.Shards()) {
-		one.Shard(i).Exchange(other.Shard(i))
+// exchange swaps the entries of the held shards of two databases. Watches, blocked calls and counters stay where they are.
+func (tx *Tx) exchange(a, b int) {
+	dbs := &tx.ks.family.dbs
+	one, other := dbs[a].Load().space, dbs[b].Load().space
+	for i := range one.Shards() {
+		if tx.held.has(i) {
+			one.Shard(uint64(i)).Exchange(other.Shard(uint64(i)))
+		}
 	}
 }
 

@@ -66,7 +66,7 @@ func (tx *Tx) rollBack(to savepoint) {
 			rewrite(s.entry, keyOf(s.entry), string(tx.overwritten[s.was:]))
 			tx.overwritten = tx.overwritten[:s.was]
 		case exchanged:
-			tx.ks.family.exchange(int(s.hash), int(s.was))
+			tx.exchange(int(s.hash), int(s.was))
 		case edited:
 			b := boxOf(s.entry)
 			for _, c := range slices.Backward(s.rec.Inverses) {

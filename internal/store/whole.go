@@ -36,6 +36,9 @@ func (sh *Shard) settleIn(due int64) {
 	sh.publish()
 }
 
+// Unused reports whether the shard's table was never inserted into, or not since Clear. It needs no lock.
+func (sh *Shard) Unused() bool { return sh.table.Unused() }
+
 // Glance calls look, which must be brief and change nothing, with every shard locked and none holding an expired entry.
 // It waits for nothing and sends no reader to the lock, and so it reports whether it could.
 func (sp *Space) Glance(look func()) bool {

@@ -22,6 +22,9 @@ func (t *Table[E]) CloneTo(clone *Table[E]) {
 	clone.dir.Store(d)
 }
 
+// Unused reports whether nothing was inserted since the table was made or cleared. Like Find, it needs no lock.
+func (t *Table[E]) Unused() bool { return t.dir.Load() == nil }
+
 // Exchange swaps the entries of two tables whose traits agree, in constant time.
 func (t *Table[E]) Exchange(other *Table[E]) {
 	t.dir.Store(other.dir.Swap(t.dir.Load()))
