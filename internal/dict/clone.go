@@ -10,7 +10,7 @@ func (d *Dict) Clone() *Dict {
 		return nil
 	}
 	d.lendAll()
-	clone := &Dict{blocks: d.blocks}
+	clone := &Dict{blocks: d.blocks, used: d.used}
 	d.table.CloneTo(&clone.table)
 	return clone
 }

@@ -77,8 +77,6 @@ func (b *block) name() string {
 	return name
 }
 
-func weight(name, value string) int64 { return int64(heap.Round(blockSize(name, value))) }
-
 type untimed struct{}
 
 func (untimed) Hash(b *block) uint64 { return Hash(b.name()) }
@@ -88,7 +86,8 @@ func (untimed) Due(*block) int64     { return due.Never }
 // for View's.
 type Dict struct {
 	table  table.Table[block]
-	blocks int64 // their bytes
+	blocks int64 // their bytes on the heap
+	used   int64 // of those, the ones that are filled
 	shared bool  // see Share
 
 	frozen  atomic.Bool // the walk of a Freeze may be reading the blocks, so none is overwritten
@@ -130,8 +129,15 @@ func (d *Dict) Size() int64 {
 	return fixed + d.table.Bytes() + d.blocks
 }
 
-// Bytes returns the part of Size that names and values take.
-func (d *Dict) Bytes() int64 { return d.blocks }
+// Bytes returns what the names and values take, with at least a byte for the length of each.
+func (d *Dict) Bytes() int64 { return d.used }
+
+// charge counts a block in or out.
+func (d *Dict) charge(name, value string, sign int64) {
+	size := blockSize(name, value)
+	d.blocks += sign * int64(heap.Round(size))
+	d.used += sign * int64(size)
+}
 
 func (d *Dict) find(hash uint64, name string) (b *block, value string) {
 	if b = d.table.First(hash); b == nil {
@@ -169,13 +175,14 @@ func (d *Dict) put(name, value string, deadline int64) (added bool) {
 	b, old := d.find(hash, name)
 	switch {
 	case b == nil:
-		d.blocks += weight(name, value)
+		d.charge(name, value, 1)
 		d.table.Insert(hash, newBlock(name, value), deadline)
 		return true
 	case *b&lentBit == 0 && len(old) == len(value) && !d.frozen.Load():
 		copy(unsafe.Slice(unsafe.StringData(old), len(old)), value)
 	default:
-		d.blocks += weight(name, value) - weight(name, old)
+		d.charge(name, old, -1)
+		d.charge(name, value, 1)
 		was := b
 		b = newBlock(name, value)
 		d.table.Replace(hash, was, b)
@@ -192,7 +199,7 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 	b, old := d.find(hash, name)
 	if b != nil {
 		d.table.Remove(hash, b)
-		d.blocks -= weight(name, old)
+		d.charge(name, old, -1)
 	}
 	return old, b != nil
 }
@@ -201,7 +208,11 @@ func (d *Dict) Delete(name string) (old string, found bool) {
 func (d *Dict) All(yield func(name, value string) bool) {
 	const cachedBytes = 64 << 10
 	if d.blocks <= cachedBytes {
-		d.table.All(func(b *block) bool { return yield(d.lend(b).pair()) })
+		for b := range d.table.All {
+			if !yield(d.lend(b).pair()) {
+				return
+			}
+		}
 		return
 	}
 	// So many blocks are seldom in the processor's cache. Fetching some ahead overlaps the waits.

@@ -75,7 +75,8 @@ func (h Hash) Len() int {
 // Bytes returns about how much the fields and values take with their lengths, and seldom less.
 func (h Hash) Bytes() int {
 	if l := h.large(); l != nil {
-		return int(l.fields.Bytes()+l.deadlines.Size()) + 2*l.fields.Len()
+		n := l.fields.Bytes()
+		return int(n + n/64 + l.deadlines.Size()) // a length of 64 or more may take another byte
 	}
 	return h.cell.Packed.End()
 }

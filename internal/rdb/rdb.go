@@ -9,6 +9,7 @@ package rdb
 
 import (
 	"encoding/binary"
+	"strings"
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/cell"
@@ -71,12 +72,20 @@ const (
 
 // Encode returns the payload of a value.
 func Encode(v Value) string {
-	w := make(writer, 0, v.size()+2*footerSize)
+	w := newWriter(v.size() + 2*footerSize)
 	w.value(v)
 	if w[0] == typeHashTTLs {
 		return w.seal(versionFieldTTLs)
 	}
 	return w.seal(versionPlain)
+}
+
+// newWriter has room for n bytes. Of the ways to allocate, a Builder alone does not zero them first.
+func newWriter(n int) writer {
+	var b strings.Builder
+	b.Grow(n)
+	b.WriteByte(0) // an empty string need not point anywhere
+	return unsafe.Slice(unsafe.StringData(b.String()), b.Cap())[:0]
 }
 
 // seal adds the footer. The writer must not be used again.
