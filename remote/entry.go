@@ -18,7 +18,7 @@ var entrySource string
 var entryScript = redis.NewScript(entrySource)
 
 func (t *Tier) entryKey(key fleet.Key) string {
-	return t.prefix + strconv.Itoa(len(key.Loader)) + ":" + key.Loader + ":" + key.Key
+	return t.options.Prefix + strconv.Itoa(len(key.Loader)) + ":" + key.Loader + ":" + key.Key
 }
 
 // entryCommand runs an operation of entry.lua.

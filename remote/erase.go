@@ -21,7 +21,7 @@ func (t *Tier) groupOf(key fleet.Key) string {
 
 // erase deletes the entries and leases of a batch's keys, and returns a notice for the group of each that may be left.
 // The error is that of the log's node, which is the only one to be tried whatever its breaker says.
-func (t *Tier) erase(b batch, at fleet.Position) (unerased []notice, _ error) {
+func (t *Tier) erase(b batch, at fleet.Position) (unerased []notice, err error) {
 	var (
 		commands []command
 		notices  []notice
@@ -35,34 +35,36 @@ func (t *Tier) erase(b batch, at fleet.Position) (unerased []notice, _ error) {
 			commands, notices = append(commands, t.entryCommand(n.Key, args...)), append(notices, n)
 		}
 	}
-	var (
-		sending  sync.WaitGroup
-		mu       sync.Mutex
-		logError error
-	)
-	for _, p := range t.pack(commands) {
+	if commands == nil {
+		return nil, nil
+	}
+	var sending sync.WaitGroup
+	parcels, toLog := t.pack(commands), t.pipeFor(t.logKey())
+	failures := make([]error, len(parcels))
+	for i, p := range parcels {
+		if p.pipe != toLog && p.pipe.breaker.tripped() {
+			failures[i] = errOpen
+			continue
+		}
 		sending.Go(func() {
-			hasLog, err := p.pipe == t.pipeFor(t.logKey()), errOpen
-			if hasLog || !p.pipe.breaker.tripped() {
-				_, err = bounded(t.life, t, t.options.Budget, func(ctx context.Context) ([]*redis.Cmd, error) { return t.run(ctx, p.commands) })
-				p.pipe.breaker.report(!unanswered(err))
-			}
-			if err == nil {
-				return
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if hasLog {
-				logError = err
-			}
-			for _, i := range p.places {
-				n := notice{notices[i].from, fleet.Change{Kind: fleet.Clear, Key: fleet.Key{Loader: t.groupOf(notices[i].Key)}}}
-				if !slices.Contains(unerased, n) {
-					unerased = append(unerased, n)
-				}
-			}
+			_, failures[i] = bounded(t.life, t, t.options.Budget, func(ctx context.Context) ([]*redis.Cmd, error) { return t.run(ctx, p.commands) })
+			p.pipe.breaker.report(!unanswered(failures[i]))
 		})
 	}
 	sending.Wait()
-	return unerased, logError
+	for i, p := range parcels {
+		if failures[i] == nil {
+			continue
+		}
+		if p.pipe == toLog {
+			err = failures[i]
+		}
+		for _, place := range p.places {
+			n := notices[place]
+			if n.Kind, n.Key = fleet.Clear, (fleet.Key{Loader: t.groupOf(n.Key)}); !slices.Contains(unerased, n) {
+				unerased = append(unerased, n)
+			}
+		}
+	}
+	return unerased, err
 }

@@ -41,18 +41,8 @@ type exported struct {
 }
 
 func (t *transfer) exportAll(ctx context.Context) error {
-	before, err := surveyPrimaries(ctx, t.client, false)
-	if err == nil {
-		err = t.export(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	after, err := surveyPrimaries(ctx, t.client, false)
-	if err == nil && !before.steadyUntil(after) {
-		return fmt.Errorf("%w: a primary changed or restarted, so keys that were copied may be lost; run it again", ErrIncomplete)
-	}
-	return err
+	const harm = "a primary changed or restarted, so keys that were copied may be lost"
+	return t.watch(ctx, false, harm, func([]*redis.Client) error { return t.export(ctx) })
 }
 
 func (t *transfer) export(ctx context.Context) error {

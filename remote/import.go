@@ -38,24 +38,19 @@ func Import(ctx context.Context, cache *seawall.Cache, client redis.UniversalCli
 }
 
 func (t *transfer) importAll(ctx context.Context) error {
-	before, err := surveyPrimaries(ctx, t.client, true)
-	if err != nil {
-		return err
-	}
-	if before.nodes == nil {
-		return fmt.Errorf("seawall: a %T cannot be scanned; use a *redis.Client or a *redis.ClusterClient", t.client)
-	}
-	seen := map[string]struct{}{} // SCAN may give a key twice
-	for _, node := range before.nodes {
-		if err := t.importNode(ctx, node, seen); err != nil {
-			return err
+	const harm = "a primary changed or slots were moving, so the scan may have missed some"
+	return t.watch(ctx, true, harm, func(primaries []*redis.Client) error {
+		if primaries == nil {
+			return fmt.Errorf("seawall: a %T cannot be scanned; use a *redis.Client or a *redis.ClusterClient", t.client)
 		}
-	}
-	after, err := surveyPrimaries(ctx, t.client, true)
-	if err == nil && !before.steadyUntil(after) {
-		return fmt.Errorf("%w: a primary changed or slots were moving, so the scan may have missed some; run it again", ErrIncomplete)
-	}
-	return err
+		seen := map[string]struct{}{} // SCAN may give a key twice
+		for _, node := range primaries {
+			if err := t.importNode(ctx, node, seen); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (t *transfer) importNode(ctx context.Context, node *redis.Client, seen map[string]struct{}) error {

@@ -54,8 +54,11 @@ func (t *Tier) fetch(ctx context.Context, asks []fleet.Ask, answers []fleet.Answ
 	commands := make([]command, len(asks))
 	for i, ask := range asks {
 		// A lease that an invalidation may have overtaken is not waited for. Which tags its value will have is unknown.
-		oldestValue, oldestLease := t.latest(ask.Key, nil, false), t.latest(ask.Key, nil, ask.Tagged)
-		wanted := token
+		oldestValue := t.latest(ask.Key, nil, false)
+		oldestLease, wanted := oldestValue, token
+		if ask.Tagged {
+			oldestLease = t.latest(ask.Key, nil, true)
+		}
 		if ask.ReadOnly {
 			wanted = ""
 		}

@@ -96,7 +96,7 @@ type verdict struct {
 	left    time.Duration // until it is worth asking again
 }
 
-func (c *claim) key() string { return c.tier.prefix + "lock:" + c.name }
+func (c *claim) key() string { return c.tier.options.Prefix + "lock:" + c.name }
 
 // step numbers one step of the script, and returns what sends it.
 func (c *claim) step(verb string, ttl time.Duration) func(context.Context) (verdict, error) {

@@ -31,7 +31,7 @@ type lockLine struct {
 	people int
 }
 
-func (t *Tier) lockChannel() string { return t.prefix + "locks" }
+func (t *Tier) lockChannel() string { return t.options.Prefix + "locks" }
 
 // wait bids until the claim has the lock, or never will.
 func (c *claim) wait(ctx context.Context) error {

@@ -23,7 +23,7 @@ var (
 )
 
 // logKey also names the channel on which the log's growth is published.
-func (t *Tier) logKey() string { return t.prefix + "log" }
+func (t *Tier) logKey() string { return t.options.Prefix + "log" }
 
 // A notice is a change, with the member that made it and so need not apply it.
 type notice struct {

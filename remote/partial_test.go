@@ -104,6 +104,10 @@ func TestADeadClusterNodeCostsOnlyItsOwnKeys(t *testing.T) {
 		assert.Equal(t, 2, cachetest.Must(c.Get(ctx, id)))
 	}
 	assert.Equal(t, guard.FromTier, cachetest.Must(c.Lookup(ctx, lost[4])).Origin)
+
+	others.Refuse() // the log's node is one of them
+	c.until(t, outOfTouch)
+	assert.Equal(t, guard.FromSource, cachetest.Must(c.Lookup(ctx, lost[5])).Origin)
 }
 
 // failing returns a client whose scripts fail at one operation of entry.lua, as long as down is set.

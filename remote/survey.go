@@ -17,6 +17,22 @@ type survey struct {
 	slots map[string]string // by the ID of the process, as CLUSTER NODES lists them
 }
 
+// watch runs a transfer between two surveys. If they differ, the error is ErrIncomplete with the harm that may be done.
+func (t *transfer) watch(ctx context.Context, slots bool, harm string, run func(primaries []*redis.Client) error) error {
+	before, err := surveyPrimaries(ctx, t.client, slots)
+	if err == nil {
+		err = run(before.nodes)
+	}
+	if err != nil {
+		return err
+	}
+	after, err := surveyPrimaries(ctx, t.client, slots)
+	if err == nil && !before.steadyUntil(after) {
+		return fmt.Errorf("%w: %s; run it again", ErrIncomplete, harm)
+	}
+	return err
+}
+
 func surveyPrimaries(ctx context.Context, client redis.UniversalClient, slots bool) (s survey, err error) {
 	var mu sync.Mutex
 	s.slots = map[string]string{}

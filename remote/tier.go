@@ -60,7 +60,6 @@ type handle = fleet.Handle
 type Tier struct {
 	handle
 	client  redis.UniversalClient
-	prefix  string
 	options Options
 
 	life     context.Context // ends at Close
@@ -86,7 +85,7 @@ func New(client redis.UniversalClient, options Options) (*Tier, error) {
 	if err := errors.Join(checkClient(client), options.resolve()); err != nil {
 		return nil, err
 	}
-	t := &Tier{client: client, prefix: options.Prefix, options: options}
+	t := &Tier{client: client, options: options}
 	t.handle = fleet.NewHandle((*service)(t))
 	t.life, t.end = context.WithCancel(context.Background())
 	t.close = sync.OnceValue(t.shutDown)

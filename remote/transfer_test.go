@@ -130,32 +130,16 @@ func TestTransferOverwritesOnlyWhenAsked(t *testing.T) {
 	s.assertAlsoIn(server)
 }
 
-// A transferHook is called before each command that a client sends.
-type transferHook func(args []any)
-
-func (transferHook) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (h transferHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		h(cmd.Args())
-		return next(ctx, cmd)
-	}
-}
-
-func (h transferHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		for _, cmd := range cmds {
-			h(cmd.Args())
-		}
-		return next(ctx, cmds)
-	}
-}
-
-// hookedRedis returns two clients of one server. The first calls hook, with the second.
+// hookedRedis returns two clients of one server. The first calls hook, with the second, before each command.
 func hookedRedis(t *testing.T, hook func(other *redis.Client, args []any)) (hooked, other *redis.Client) {
 	other = plainRedis(t)
 	hooked = newClient(t, &redis.Options{Addr: other.Options().Addr})
-	hooked.AddHook(transferHook(func(args []any) { hook(other, args) }))
+	hooked.AddHook(pipelineTap(func(commands []redis.Cmder, send func() error) error {
+		for _, c := range commands {
+			hook(other, c.Args())
+		}
+		return send()
+	}))
 	return hooked, other
 }
 
