@@ -22,7 +22,8 @@ func TestAGetManyThatOutlastsTheBudgetStaysOffTheSource(t *testing.T) {
 	const keys, perCommand = 1500, 200 * time.Microsecond
 	inSandboxes(t, map[string]int{"many batches": 100, "one batch": keys}, func(s *sandbox, batch int) {
 		config, client, turn := rowConfig{LoadMany: s.loadRows, MaxBatch: batch}, s.client(), make(chan struct{}, 1)
-		b := s.joinWith(client, config)
+		b := newInstance(s.T, client, remote.Options{Budget: brief}, s.fill(config))
+		synctest.Wait()
 		cachetest.Must(s.join(config).GetMany(s.ctx, upTo(keys+1)))
 		s.loaded(keys + 1)
 		client.AddHook(pipelineTap(func(commands []redis.Cmder, send func() error) error {
