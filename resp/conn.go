@@ -27,6 +27,7 @@ type conn struct {
 	call          command.Call // its DB is the selected database, or EXEC's transaction
 	in            parser
 	window        window
+	unsynced      []unsyncedWrite
 	authenticated bool
 	quitting      bool // close once the replies are sent
 	replies       replyMode

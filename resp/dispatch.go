@@ -15,18 +15,17 @@ const (
 // handle answers one request. The slice of its arguments is reused.
 func (c *conn) handle(r *request) {
 	args, cmd, err, reply := r.args, r.cmd, r.err, &c.call.Reply
+	plain := err == nil && c.isPlain(cmd)
+	if !plain {
+		c.pause()
+		own(args)
+	}
 	start := len(reply.Buf)
 	if c.replies == skipNextReply {
 		c.replies = skipThisReply
 	}
 	c.confirmed = false
 
-	// A plain request runs at once, keeps nothing, and waits only for the cache.
-	plain := err == nil && !cmd.MayKeepArgs() && !c.multi.open && c.server.options.Intercept == nil
-	if !plain {
-		c.window.turn.leave()
-		own(args)
-	}
 	if err == nil {
 		err = c.admit(cmd, args)
 	}
@@ -34,8 +33,11 @@ func (c *conn) handle(r *request) {
 	case err != nil:
 		c.reject(cmd, args, err)
 	case plain:
-		c.window.turn.take()
-		c.run(cmd, args)
+		if c.window.turn.take(); c.server.syncLog != nil && cmd.Flags&command.Write != 0 && len(c.window.requests) > 1 {
+			c.runUnsynced(cmd, args)
+		} else {
+			c.run(cmd, args)
+		}
 	case c.multi.open && !controlsTransaction(cmd):
 		c.enqueue(cmd, args)
 	case cmd.Flags&(command.Blocking|command.Sleeps) != 0:
@@ -56,6 +58,12 @@ func (c *conn) handle(r *request) {
 	if reply.Overflow {
 		c.dropForBacklog()
 	}
+}
+
+// isPlain reports whether a request for cmd would run at once, keep nothing, wait only for the cache, and tell other
+// clients only of keys.
+func (c *conn) isPlain(cmd *command.Command) bool {
+	return !cmd.MayKeepArgs() && cmd.Flags&command.PubSub == 0 && !c.multi.open && c.server.options.Intercept == nil
 }
 
 // admit returns why the client may not send this command now, or nil. The checks are in Redis's order.
@@ -116,13 +124,15 @@ func (c *conn) replyError(err error) {
 	c.server.stats.countError(err.Error())
 }
 
-// run runs a command and counts it. Every command of a client goes through it, also inside EXEC.
-func (c *conn) run(cmd *command.Command, args []string) {
+// run runs a command, counts it, and reports whether it succeeded. Every command of a client goes through it, also
+// inside EXEC.
+func (c *conn) run(cmd *command.Command, args []string) (ok bool) {
 	c.beginCall(cmd)
-	if c.onlyListens() && cmd.Name == "ping" && len(args) <= 2 {
+	if ok = true; c.onlyListens() && cmd.Name == "ping" && len(args) <= 2 {
 		c.pong(args)
-	} else if c.do(cmd, args) != nil {
+	} else if ok = c.do(cmd, args) == nil; !ok {
 		c.countFailure(cmd)
 	}
 	c.tallyFor(cmd).calls++ // EXEC has run others meanwhile
+	return ok
 }

@@ -110,7 +110,7 @@ func (c *conn) setRESP3(on bool) {
 
 // flush sends the replies and the held pushes.
 func (c *conn) flush() {
-	c.window.turn.leave()
+	c.pause()
 	c.server.tracker.flush()
 	c.settle()
 	o, reply := &c.out, &c.call.Reply

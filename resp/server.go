@@ -36,7 +36,8 @@ type Server struct {
 	password atomic.Pointer[string] // nil if there is none
 	stats    stats
 	buffers  command.Buffers
-	turns    *turns // nil if writes wait for the disk, and so gain from sharing a sync
+	turns    turns
+	syncLog  func() error // nil unless writes wait for the disk
 	notifier notifier
 	tracker  tracker
 	config   config
@@ -73,6 +74,7 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
 		tracker:   tracker{keys: keys, maxKeys: defaultTrackedKeys},
+		turns:     turns{seed: maphash.MakeSeed()},
 		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},
@@ -84,8 +86,8 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 	s.info.runID = hex.EncodeToString(id[:])
 	s.info.atReset.Store(new(keyspace.Stats))
 	s.saver.dir, _ = keys.Journal().(*disk.Dir)
-	if s.saver.dir == nil || !s.saver.dir.Waits() {
-		s.turns = &turns{seed: maphash.MakeSeed()}
+	if s.saver.dir != nil && s.saver.dir.Waits() {
+		s.syncLog = s.saver.dir.WaitAll
 	}
 	s.saver.nowhere.SavedAt = keys.Store().Clock().Now()
 	s.config.settings = sync.OnceValue(func() []*setting { return slices.Concat(s.realSettings(), s.fixedSettings(), echoedSettings()) })

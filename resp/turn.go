@@ -23,11 +23,8 @@ type turn struct {
 	held   bool
 }
 
-// at returns the turn at a key, not yet taken. A nil turns has none.
+// at returns the turn at a key, not yet taken.
 func (ts *turns) at(db int, key string) turn {
-	if ts == nil {
-		return turn{}
-	}
 	return turn{stripe: &ts.stripes[uint8(maphash.String(ts.seed, key))+uint8(db)]}
 }
 

@@ -59,6 +59,13 @@ func (c *conn) closeWindow() {
 	c.in.forget()
 }
 
+// pause ends a run of plain requests, which share a turn and a sync.
+func (c *conn) pause() {
+	if c.window.turn.leave(); len(c.unsynced) > 0 {
+		c.awaitSync()
+	}
+}
+
 type keyList struct {
 	keys [keyspace.MaxPrefetch]string
 	n    int

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/seawall/seawall/internal/keyspace"
 	"github.com/seawall/seawall/internal/state"
 	"github.com/seawall/seawall/internal/store"
+	"github.com/seawall/seawall/types"
 )
 
 // A memoryJournal keeps payloads, or refuses them.
@@ -31,6 +33,7 @@ type memoryJournal struct {
 	payloads [][]byte
 	refusing bool
 	refused  int
+	waits    atomic.Int64
 }
 
 func (j *memoryJournal) Append(payload []byte) (uint64, error) {
@@ -44,7 +47,11 @@ func (j *memoryJournal) Append(payload []byte) (uint64, error) {
 	return 0, nil
 }
 
-func (*memoryJournal) Wait(uint64) error           { return nil }
+func (j *memoryJournal) Wait(uint64) error {
+	j.waits.Add(1)
+	return nil
+}
+
 func (j *memoryJournal) AppendLoss(payload []byte) { _, _ = j.Append(payload) }
 
 func (*memoryJournal) Flushed() error { return nil }
@@ -215,5 +222,19 @@ func TestALogThatEndsWithinAnExpiryLeavesNoEmptyHash(t *testing.T) {
 	require.Empty(t, s.state())
 	for n := written; n <= len(j.payloads); n++ {
 		require.NoError(t, replaysTo(t, nil, s.now(), j.payloads[:n]))
+	}
+}
+
+func TestOnlyAnUnawaitedHandleLeavesTheWaitToItsCaller(t *testing.T) {
+	s := newSubject(t, seawall.Options{})
+	j, hasty := s.journal(), newDirect(t, types.Commands(keyspace.Handle(s.cache.Commands).Unawaited()), 2)
+	for _, text := range []string{"SET a 1", "INCR a", "HSET h f v", "MSET a 1 b 2", "LPUSH l x", "LMOVE l l LEFT RIGHT"} {
+		payloads := len(j.payloads)
+		hasty.Do(strings.Fields(text)...)
+		assert.Zero(t, j.waits.Load(), text)
+		assert.Len(t, j.payloads, payloads+1, text)
+		require.NoError(t, s.cache.Update([]string{"k"}, func(tx *seawall.Tx) error { return tx.Set("k", text, 0) }))
+		s.Do("DEL", "k")
+		assert.Equal(t, int64(2), j.waits.Swap(0), text)
 	}
 }

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"github.com/seawall/seawall/internal/change"
@@ -20,6 +21,7 @@ func (k *Key) undoable() bool { return k.tx != nil || k.ks.journaled() && k.begi
 
 func (k *Key) beginAlone() bool {
 	k.tx, k.alone = k.ks.newTx(), true
+	k.tx.receipt.hasty = k.hasty
 	k.shard.Upgrade()
 	return true
 }
@@ -93,10 +95,17 @@ func (tx *Tx) log() (err error) {
 type receipt struct {
 	ticket          uint64
 	logged, flushed bool
+	hasty           bool // the caller waits later
 }
 
+const unawaited = math.MaxUint64 // no transaction's generation
+
+// Unawaited returns h, which is outside any transaction, for commands on keys that they name. Those return without
+// waiting for the journal, so the caller must do that before it acknowledges them.
+func (h Handle) Unawaited() Handle { return Handle{ks: h.ks, generation: unawaited} }
+
 func (ks *Keyspace) await(r receipt) error {
-	if !r.logged {
+	if !r.logged || r.hasty {
 		return nil
 	}
 	if err := ks.space.Journal().Wait(r.ticket); err != nil || !r.flushed {

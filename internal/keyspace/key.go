@@ -35,6 +35,7 @@ type Key struct {
 	absent  bool      // it was missing when opened, and nobody has been told that it is new
 	timed   bool      // now is set
 	alone   bool      // tx is the command's own
+	hasty   bool      // its Handle is Unawaited
 	editing cell.Kind // the kind of Cell, if Close must store it
 }
 
@@ -88,6 +89,7 @@ func (k *Key) Open(h Handle, name string, access Access) error {
 
 func (k *Key) locate(h Handle, name string, hash uint64) {
 	k.ks, k.tx, k.name, k.hash, k.shard = h.ks, h.tx, name, hash, h.ks.space.Shard(hash)
+	k.hasty = h.generation == unawaited
 }
 
 // expire takes out what is due of an entry, and returns the rest or nil. That is no part of the command, and is not

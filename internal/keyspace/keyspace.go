@@ -47,7 +47,7 @@ type Keyspace struct {
 type Handle struct {
 	ks         *Keyspace
 	tx         *Tx
-	generation uint64 // of tx, which is used again after it ends
+	generation uint64 // of tx, which is used again after it ends; without a tx, 0 or unawaited
 }
 
 // Config describes a keyspace.

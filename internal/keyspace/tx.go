@@ -59,6 +59,7 @@ func (h Handle) Atomically(keys []string, fn func(Handle) error) error {
 		return h.nest(fn)
 	}
 	tx := h.ks.newTx()
+	tx.receipt.hasty = h.generation == unawaited
 	tx.add(keys)
 	return tx.run(fn)
 }

@@ -133,6 +133,12 @@ func (d *Dir) Wait(ticket uint64) error {
 	return d.log.wait(ticket)
 }
 
+// WaitAll is Wait for every payload that has been appended.
+func (d *Dir) WaitAll() error {
+	appended, _, _ := d.log.status()
+	return d.Wait(appended.position)
+}
+
 // Waits reports whether Wait waits for the disk.
 func (d *Dir) Waits() bool { return d.config.Options.Sync == persist.SyncAlways }
 

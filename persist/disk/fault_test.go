@@ -97,6 +97,17 @@ func TestAFullDiskRefusesWritesUntilASnapshotSucceeds(t *testing.T) {
 	})
 }
 
+func TestWaitAllSyncsWhatNobodyHasWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, _ := failing(t, persist.Options{Sync: persist.SyncAlways}, "Sync", errDevice)
+		require.NoError(t, l.dir.WaitAll())
+		_, _, err := l.ledger.commit(l.dir, "Lunknown")
+		require.NoError(t, err)
+		require.ErrorIs(t, l.dir.WaitAll(), errDevice)
+		require.Error(t, l.dir.Close())
+	})
+}
+
 func TestAFailedSyncHasAnUnknownOutcomeAndCloseReportsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, broken := failing(t, persist.Options{Sync: persist.SyncAlways}, "Sync", errDevice)
