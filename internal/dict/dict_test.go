@@ -1,6 +1,7 @@
 package dict_test
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -100,4 +101,18 @@ func TestSample(t *testing.T) {
 		_, err := sample(count)
 		assert.ErrorIs(t, err, errs.ErrTooLarge)
 	}
+}
+
+func TestAFreezeKeepsValuesThatNobodyHasRead(t *testing.T) {
+	d, want := dict.New(), map[string]string{}
+	for i := range 200 {
+		d.Put(strconv.Itoa(i), "old")
+		want[strconv.Itoa(i)] = "old"
+	}
+	frozen := d.Freeze()
+	for name := range want {
+		d.Put(name, "new")
+	}
+	require.Equal(t, want, maps.Collect(frozen))
+	require.Zero(t, testing.AllocsPerRun(1, func() { d.Put("0", "end") }), "after the walk, values are overwritten again")
 }

@@ -78,6 +78,15 @@ func (g *group) lend() {
 	}
 }
 
+// lendAll is lend for g and the groups after it.
+func (g *group) lendAll() {
+	for ; g != nil; g = g.more {
+		if g.block != nil {
+			g.lend()
+		}
+	}
+}
+
 // repack moves the members to a block without gaps that has room for extra bytes. It returns the growth of the heap.
 func (g *group) repack(extra int) int {
 	live := g.liveSizes()

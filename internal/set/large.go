@@ -2,6 +2,7 @@ package set
 
 import (
 	"math/rand/v2"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/seawall/seawall/internal/cell"
@@ -22,7 +23,8 @@ const apartCursor = 1 << dict.CursorBits
 type large struct {
 	short buckets
 	// apart has the members that would be costly to move when a neighbour changes. It is nil while there are none.
-	apart *dict.Dict
+	apart  *dict.Dict
+	frozen atomic.Bool // the walk of a Freeze may be reading the blocks of short
 }
 
 // newLarge returns the set of these distinct members.
@@ -54,6 +56,9 @@ func (l *large) has(member string) (found bool) {
 
 func (l *large) add(rec *change.Recorder, member string) (added bool) {
 	if len(member) <= maxShort {
+		if l.frozen.Load() { // no other edit writes to a block that exists
+			l.short.at(l.short.index(dict.Hash(member))).lendAll()
+		}
 		added = l.short.add(member)
 	} else {
 		if l.apart == nil {

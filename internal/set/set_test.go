@@ -192,3 +192,20 @@ func TestCheckPackedRefusesWhatNoSetHolds(t *testing.T) {
 		assert.Error(t, CheckPacked(&list), "%q", elements)
 	}
 }
+
+func TestAFreezeKeepsMembersThatNobodyHasRead(t *testing.T) {
+	var want, got []string
+	for i := range 500 {
+		want = append(want, "old"+strconv.Itoa(i))
+	}
+	l := newLarge(want)
+	frozen := l.Freeze()
+	for i, member := range want {
+		l.remove(nil, member)
+		l.add(nil, "new"+strconv.Itoa(i))
+	}
+	for c := range frozen {
+		got = append(got, c.A)
+	}
+	require.ElementsMatch(t, want, got)
+}
