@@ -49,7 +49,7 @@ func blockSize(name, value string) int {
 }
 
 func newBlock(name, value string) *block {
-	b := make([]byte, 0, blockSize(name, value))
+	b := make([]byte, 0, heap.Round(blockSize(name, value))) // overwrite may fill all of that
 	if !isLong(name, value) {
 		b = append(b, byte(len(name)), byte(len(value)))
 	} else {
@@ -70,6 +70,17 @@ func (b *block) pair() (name, value string) {
 	// Slicing a string to nothing does not move its pointer.
 	all := unsafe.String((*byte)(b), start+nameLen+valueLen)
 	return all[start : start+nameLen], all[start+nameLen:]
+}
+
+// overwrite puts value in the place of old, and reports whether it could: not if it needs a block of another size.
+func (b *block) overwrite(name, old, value string) bool {
+	size := blockSize(name, value)
+	if isLong(name, old) || isLong(name, value) || heap.Round(size) != heap.Round(blockSize(name, old)) {
+		return false
+	}
+	all := unsafe.Slice((*byte)(b), size)
+	all[1] = byte(copy(all[shortHeader+len(name):], value))
+	return true
 }
 
 func (b *block) name() string {
@@ -101,6 +112,8 @@ func (d *Dict) lend(b *block) *block {
 	}
 	return b
 }
+
+func (d *Dict) writable(b *block) bool { return *b&lentBit == 0 && !d.frozen.Load() }
 
 func (d *Dict) setLent(b *block) {
 	if d.frozen.Load() {
@@ -178,14 +191,15 @@ func (d *Dict) put(name, value string, deadline int64) (added bool) {
 		d.charge(name, value, 1)
 		d.table.Insert(hash, newBlock(name, value), deadline)
 		return true
-	case *b&lentBit == 0 && len(old) == len(value) && !d.frozen.Load():
+	case len(old) == len(value) && d.writable(b):
 		copy(unsafe.Slice(unsafe.StringData(old), len(old)), value)
 	default:
 		d.charge(name, old, -1)
 		d.charge(name, value, 1)
-		was := b
-		b = newBlock(name, value)
-		d.table.Replace(hash, was, b)
+		if was := b; !d.writable(b) || !b.overwrite(name, old, value) {
+			b = newBlock(name, value)
+			d.table.Replace(hash, was, b)
+		}
 	}
 	if deadline != due.Never {
 		d.table.Hasten(hash, b, deadline)

@@ -116,3 +116,19 @@ func TestAFreezeKeepsValuesThatNobodyHasRead(t *testing.T) {
 	require.Equal(t, want, maps.Collect(frozen))
 	require.Zero(t, testing.AllocsPerRun(1, func() { d.Put("0", "end") }), "after the walk, values are overwritten again")
 }
+
+func TestAValueOfAnotherLengthIsStoredAndChargedAsANewOneIs(t *testing.T) {
+	lengths := []int{0, 1, 9, 13, 14, 29, 250, 255, 256, 260}
+	for _, name := range []string{"n", strings.Repeat("n", 127)} {
+		for _, from := range lengths {
+			for _, to := range lengths {
+				d, fresh, value := dict.New(), dict.New(), strings.Repeat("b", to)
+				d.Put(name, strings.Repeat("a", from))
+				d.Put(name, value)
+				fresh.Put(name, value)
+				require.Equal(t, map[string]string{name: value}, maps.Collect(d.All))
+				require.Equal(t, []int64{fresh.Size(), fresh.Bytes()}, []int64{d.Size(), d.Bytes()})
+			}
+		}
+	}
+}
