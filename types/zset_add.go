@@ -72,8 +72,7 @@ func (c Commands) ZAddArgs(key string, args ZAddArgs, members ...Z) (count int64
 		z.Expect(len(members))
 	}
 	for _, m := range members {
-		z.Approach(m.Score)
-		if slot := z.Find(m.Member); args.allows(slot, m.Score) && !slot.Holds(m.Score) {
+		if slot := z.FindFor(m.Member, m.Score); args.allows(slot, m.Score) && !slot.Holds(m.Score) {
 			z.Put(slot, m.Member, m.Score)
 			if edited = true; args.Ch || !slot.Found {
 				count++

@@ -68,6 +68,20 @@ func (z ZSet) Find(member string) Slot {
 	return z.small().find(member)
 }
 
+// FindFor is Approach and then Find, and lets their waits for memory overlap.
+func (z ZSet) FindFor(member string, score float64) Slot {
+	l := z.large()
+	if l == nil {
+		return z.small().find(member)
+	}
+	hash := dict.Hash(member)
+	if l.order.bytes > cachedBytes {
+		l.members.Prefetch(hash)
+		l.order.prefetch(score)
+	}
+	return l.find(hash, member)
+}
+
 // Approach starts fetching the place of a score that is about to be Put, so that the wait overlaps with others.
 func (z ZSet) Approach(score float64) {
 	if l := z.large(); l != nil {
