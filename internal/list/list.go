@@ -130,6 +130,9 @@ func (l List) walk(from End, yield func(int, string) bool) {
 // Push adds each of the elements in turn at an end.
 func (l List) Push(end End, elements ...string) {
 	p := &l.cell.Packed
+	if l.cell.Large == nil && end == Right && len(elements) == 1 && p.Len() < maxPacked && p.Append(elements[0]) {
+		return
+	}
 	switch big := l.largeFor(len(elements), elements...); {
 	case big != nil:
 		big.push(l.cell.Rec, end, elements...)
@@ -153,12 +156,12 @@ func (l List) Pop(end End) string {
 	if end == Right {
 		offset = p.Skip(0, p.Len()-1)
 	}
-	s, _ := p.At(offset)
+	s, next := p.At(offset)
 	if p.Len() > 1 {
 		s = strings.Clone(s)
 	}
 	// Removing the only element overwrites nothing, and the key's block is about to be dropped: no copy is needed.
-	if p.Splice(offset, 1); p.Len() == 0 {
+	if p.Remove(offset, next); p.Len() == 0 {
 		p.Lend()
 	}
 	return s

@@ -185,6 +185,22 @@ func (l *List) Splice(offset, n int, elements ...string) {
 	}
 }
 
+// Append is Splice for a short element at the end, but reports false and changes nothing unless the block has the room.
+func (l *List) Append(s string) bool {
+	meta := l.meta()
+	at := metaSize + meta&0xffff
+	if len(s) >= 0x80 || meta>>16&lentBit != 0 || at+len(s) >= min(len(l.body), metaSize+MaxBytes) {
+		return false
+	}
+	binary.LittleEndian.PutUint32(l.body, uint32(meta+1<<16+1+len(s)))
+	l.body[at] = byte(len(s))
+	copy(l.body[at+1:], s)
+	return true
+}
+
+// Remove is Splice for taking out the element at offset, given the offset of the next.
+func (l *List) Remove(offset, next int) { l.resize(offset, next, offset, -1) }
+
 // resize moves the elements after from to begin at to, counts so many more, and returns the bytes from offset on.
 func (l *List) resize(offset, from, to, added int) []byte {
 	old, count := l.Bytes(), l.Len()+added

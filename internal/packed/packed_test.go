@@ -61,3 +61,29 @@ func TestFindSkipsByItsStride(t *testing.T) {
 	assert.True(t, found)
 	assert.Equal(t, Cost("field", "value"), offset)
 }
+
+func TestAppendAgreesWithSpliceOrChangesNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	l, want, appended := Open(nil, 21), []string{}, 0
+	for {
+		s := strings.Repeat("x", []int{0, 1, 20, 127, 128}[r.IntN(5)])
+		lent := r.IntN(8) == 0
+		if lent {
+			l.Lend()
+		}
+		if !l.Fits(s) {
+			require.False(t, l.Append(s))
+			break
+		}
+		if l.Append(s) {
+			require.False(t, lent)
+			appended++
+		} else {
+			l.Splice(l.End(), 0, s)
+		}
+		want = append(want, s)
+		require.Equal(t, want, elements(l))
+		require.Equal(t, len(want), l.Len())
+	}
+	assert.Positive(t, appended)
+}
