@@ -85,6 +85,12 @@ func TestWhatAConnectionKeepsOutlivesItsRequests(t *testing.T) {
 		p.check("MULTI; SET key value", "+OK +QUEUED")
 		p.check("ECHO "+strings.Repeat("#", 50)+"; GET key; EXEC", "+QUEUED +QUEUED *3 +OK $50 "+strings.Repeat("#", 50)+" $5 value")
 
+		p.check("MULTI"+strings.Repeat("; APPEND log a", keptQueue), "+OK"+strings.Repeat(" +QUEUED", keptQueue))
+		p.check("STRLEN "+strings.Repeat("#", 5000), "+QUEUED")
+		p.send("EXEC")
+		p.skipTo(":0")
+		p.check("GET log", fmt.Sprintf("$%d %s", keptQueue, strings.Repeat("a", keptQueue)))
+
 		p.check("WATCH key", "+OK")
 		p.overwrite()
 		other.check("DEL key", ":1")

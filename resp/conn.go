@@ -128,6 +128,7 @@ func (c *conn) runBatch() {
 			c.quitting = true
 		}
 	}
+	c.multi.ownQueue()
 	c.flush()
 	c.awaitBacklog(c.backlogLimit())
 }

@@ -17,8 +17,9 @@ func (c *conn) handle(r *request) {
 	args, cmd, err, reply := r.args, r.cmd, r.err, &c.call.Reply
 	plain := err == nil && c.isPlain(cmd)
 	if !plain {
-		c.pause()
-		own(args)
+		if c.pause(); err == nil && cmd.MayKeepArgs() {
+			own(args)
+		}
 	}
 	start := len(reply.Buf)
 	if c.replies == skipNextReply {
@@ -83,6 +84,7 @@ func (c *conn) admit(cmd *command.Command, args []string) error {
 		return err
 	}
 	if intercept := c.server.options.Intercept; intercept != nil {
+		own(args)
 		if err := intercept(slices.Clone(args)); err != nil {
 			return withCode(err.Error())
 		}

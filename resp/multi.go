@@ -26,10 +26,14 @@ type transaction struct {
 	spoiled bool // one was refused
 	running bool // EXEC is running them
 	queue   []queuedCommand
-	size    int // of the queue, in bytes
+	args    []string // where the latest of the queue have theirs
+	owned   int      // of the queue; the arguments of the rest are views of the parser's buffer
+	size    int      // of the queue, in bytes
 	watches []*keyspace.Watch
 	watched map[keyspace.Place]struct{}
 }
+
+const keptQueue = 64 // commands, and arguments
 
 type queuedCommand struct {
 	*command.Command
@@ -46,7 +50,14 @@ func controlsTransaction(cmd *command.Command) bool {
 }
 
 // spoil makes EXEC fail, if there is a transaction.
-func (t *transaction) spoil() { t.spoiled, t.queue, t.size = t.open, nil, 0 }
+func (t *transaction) spoil() { t.spoiled, t.queue, t.args, t.owned, t.size = t.open, nil, nil, 0, 0 }
+
+// ownQueue comes before each read. Most transactions arrive whole, and have run by then.
+func (t *transaction) ownQueue() {
+	for ; t.owned < len(t.queue); t.owned++ {
+		own(t.queue[t.owned].args)
+	}
+}
 
 func (c *conn) beginMulti([]string) error {
 	if c.multi.open {
@@ -70,7 +81,11 @@ func (c *conn) enqueue(cmd *command.Command, args []string) {
 			c.reject(cmd, args, command.Error("ERR the transaction is too big"))
 			return
 		}
-		t.queue, t.size = append(t.queue, queuedCommand{cmd, slices.Clone(args)}), int(size)
+		if len(args) > cap(t.args)-len(t.args) { // append would leave copies of views, which keep the buffer alive
+			t.args = make([]string, 0, max(len(args), keptQueue))
+		}
+		t.args = append(t.args, args...)
+		t.queue, t.size = append(t.queue, queuedCommand{cmd, slices.Clip(t.args[len(t.args)-len(args):])}), int(size)
 		c.queued.Add(1)
 	}
 	c.call.Reply.Simple("QUEUED")
@@ -89,12 +104,7 @@ func (c *conn) endTransaction() {
 	for _, w := range c.multi.watches {
 		w.Close()
 	}
-	const keptQueue = 64
-	queue := c.multi.queue
-	if c.multi = (transaction{}); cap(queue) <= keptQueue {
-		clear(queue)
-		c.multi.queue = queue[:0]
-	}
+	c.multi = transaction{queue: emptied(c.multi.queue, keptQueue), args: emptied(c.multi.args, keptQueue)}
 	c.queued.Store(-1)
 }
 
@@ -157,7 +167,7 @@ func (c *conn) exec([]string) error {
 // atomically calls fn with a transaction in the client's database, which holds no more than the queue needs.
 func (c *conn) atomically(fn func(keyspace.Handle) error) error {
 	db := keyspace.Handle(c.call.DB)
-	if keys, ok := c.multi.keysIn(db.DB()); ok {
+	if keys, ok := c.multi.keysIn(db.DB(), make([]string, 0, 16)); ok {
 		return db.Atomically(keys, fn)
 	}
 	return c.server.keys.UpdateAll(func(first *keyspace.Handle) error {
@@ -169,9 +179,8 @@ func (c *conn) atomically(fn func(keyspace.Handle) error) error {
 	})
 }
 
-// keysIn returns the keys that the transaction uses, if they are known and all in one database.
-func (t *transaction) keysIn(db int) (keys []string, ok bool) {
-	keys = make([]string, 0, len(t.watched)+len(t.queue))
+// keysIn appends the keys that the transaction uses, if they are known and all in one database.
+func (t *transaction) keysIn(db int, keys []string) (_ []string, ok bool) {
 	for place := range t.watched {
 		if place.DB != db {
 			return nil, false

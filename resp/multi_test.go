@@ -94,11 +94,11 @@ func TestTransactionHoldsOnlyItsKeysWhenItCan(t *testing.T) {
 		}
 		return tx
 	}
-	keys, ok := queue("SET a 1", "PING", "MSET b 1 c 2").keysIn(0)
+	keys, ok := queue("SET a 1", "PING", "MSET b 1 c 2").keysIn(0, nil)
 	require.True(t, ok)
 	assert.Equal(t, []string{"a", "b", "c"}, keys)
 	for _, wide := range []string{"KEYS *", "SELECT 1", "HELLO"} {
-		_, ok := queue("GET a", wide).keysIn(0)
+		_, ok := queue("GET a", wide).keysIn(0, nil)
 		assert.False(t, ok, wide)
 	}
 }

@@ -97,13 +97,18 @@ func (p *parser) next(maxBulk int64, trusted bool) (args []string, err error) {
 
 // forget ends the use of the slices that next has returned.
 func (p *parser) forget() {
-	clear(p.args)
-	if p.args = p.args[:0]; cap(p.args) > keptArgs {
-		p.args = nil
+	if p.args = emptied(p.args, keptArgs); p.missing == 0 {
+		p.spans = emptied(p.spans, keptArgs)
 	}
-	if p.missing == 0 && cap(p.spans) > keptArgs {
-		p.spans = nil
+}
+
+// emptied returns s without its elements, or nil if it has room for more than kept.
+func emptied[T any](s []T, kept int) []T {
+	if cap(s) > kept {
+		return nil
 	}
+	clear(s)
+	return s[:0]
 }
 
 // array returns the request that data begins with and its size, which is 0 if some of it is missing.

@@ -33,10 +33,7 @@ func (c *conn) runUnsynced(cmd *command.Command, args []string) {
 
 // awaitSync waits for the disk. If that fails, the error takes the place of each write's reply.
 func (c *conn) awaitSync() {
-	writes := c.unsynced
-	if c.unsynced = writes[:0]; cap(writes) > keptArgs {
-		c.unsynced = nil
-	}
+	defer func() { c.unsynced = emptied(c.unsynced, keptArgs) }()
 	err := c.server.syncLog()
 	if err == nil {
 		return
@@ -44,7 +41,7 @@ func (c *conn) awaitSync() {
 	reply := &c.call.Reply
 	old, copied := bytes.Clone(reply.Buf), 0
 	reply.Buf = reply.Buf[:0]
-	for _, w := range writes {
+	for _, w := range c.unsynced {
 		text := w.cmd.MessageFor(err)
 		c.server.stats.commands[w.cmd.Index()].failed.Add(1)
 		c.server.stats.countError(text)

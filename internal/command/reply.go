@@ -43,15 +43,13 @@ func (r *Reply) either(resp2, resp3 string) {
 
 // text writes a line that may quote a client, so it turns line breaks into spaces.
 func (r *Reply) text(kind byte, s string) {
-	r.Buf = append(r.Buf, kind)
+	r.Buf = append(append(append(r.Buf, kind), s...), '\r', '\n')
+	written := r.Buf[len(r.Buf)-len(s)-len("\r\n"):]
 	for i := range len(s) {
-		b := s[i]
-		if b == '\r' || b == '\n' {
-			b = ' '
+		if s[i] == '\r' || s[i] == '\n' {
+			written[i] = ' '
 		}
-		r.Buf = append(r.Buf, b)
 	}
-	r.line("")
 }
 
 // OK writes the simple string OK.
