@@ -66,7 +66,7 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 	)
 	err := l.overrule(key, func(hash uint64) error {
 		// Under the stripe's lock, so that of two Sets the same one wins here and in the tier.
-		sent, share = s.tier.Replace(s.id, name, s.shape)
+		sent, share = s.tier.Replace(s.id, name, s.shape, a.tags)
 		return keep(hash)
 	})
 	if err != nil {

@@ -25,15 +25,19 @@ func (t *Tier) erase(b batch, at fleet.Position) (unerased []notice, err error) 
 	var (
 		commands []command
 		notices  []notice
+		seen     = map[fleet.Key]bool{}
 	)
-	for i, n := range b.notices {
+	// Only a key's last erasure is sent. Two could change places on the way, and leave an overtaken Set its lease.
+	for i, n := range slices.Backward(b.notices) {
+		if slotsOf(n.Change) != nil || seen[n.Key] {
+			continue
+		}
+		seen[n.Key] = true
 		args := []any{"erase"}
 		if b.tokens[i] != "" {
 			args = append(args, b.tokens[i], at+1, t.options.Lease.Milliseconds())
 		}
-		if slotsOf(n.Change) == nil {
-			commands, notices = append(commands, t.entryCommand(n.Key, args...)), append(notices, n)
-		}
+		commands, notices = append(commands, t.entryCommand(n.Key, args...)), append(notices, n)
 	}
 	if commands == nil {
 		return nil, nil

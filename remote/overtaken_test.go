@@ -2,11 +2,13 @@ package remote_test
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/seawall/seawall"
@@ -150,6 +152,38 @@ func TestConcurrentSetsOnOneInstanceLeaveTheFleetWithOneValue(t *testing.T) {
 			writing.Wait()
 			s.reads(b, id, cachetest.Must(a.Get(s.ctx, id)), guard.FromTier)
 		}
+	})
+}
+
+// overtakeASet has an instance Set version 1 and then invalidate it, both in one batch.
+func (s *sandbox) overtakeASet(overrule overruling, taps ...pipelineTap) {
+	client, stall := s.stalling(true)
+	for _, tap := range taps {
+		client.AddHook(tap)
+	}
+	a, b := s.joinWith(client, rowConfig{Tags: tagAll}), s.join(rowConfig{Tags: tagAll})
+	resume := stall()
+	time.Sleep(time.Second) // a heartbeat is held up
+	go func() { assert.NoError(s, a.Set(s.ctx, 1, 1)) }()
+	s.reads(a, 1, 1, guard.FromCache)
+	s.put(1, 2)
+	go func() { assert.NoError(s, overrule(s.ctx, a, 1)) }()
+	synctest.Wait()
+	resume()
+	s.allRead(1, b, a)
+}
+
+func TestAnOvertakenSetIsKeptNowhere(t *testing.T) {
+	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) { s.overtakeASet(overrule) })
+}
+
+// A Cluster client that learns of a new primary midway sends one key's commands in two pipelines.
+func TestAnOvertakenSetIsKeptNowhereInWhateverOrderABatchArrives(t *testing.T) {
+	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) {
+		s.overtakeASet(overrule, func(commands []redis.Cmder, send func() error) error {
+			slices.Reverse(commands)
+			return send()
+		})
 	})
 }
 

@@ -63,27 +63,29 @@ func (s *service) Current(key fleet.Key, at fleet.Position, tags []string, untag
 
 // latest returns the position of the last invalidation that covers a key with these tags.
 func (t *Tier) latest(key fleet.Key, tags []string, untagged bool) fleet.Position {
+	own, sweep := t.stampsOf(key, tags, untagged)
+	return max(own, sweep)
+}
+
+// stampsOf is latest in two parts: for the key's own invalidations, and for the sweeping ones, which erase no entry or lease.
+func (t *Tier) stampsOf(key fleet.Key, tags []string, untagged bool) (own, sweep fleet.Position) {
 	s, hash, group := &t.stamps, keyHash(key), loaderSlot(t.groupOf(key))
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.unsentAll || s.unsentKeys[hash] > 0 {
-		return unsent
+	if s.unsentAll {
+		return unsent, unsent
 	}
-	latest := max(s.floor, s.young[hash], s.old[hash], s.of(loaderSlot(key.Loader)), s.of(group))
+	if own = max(s.young[hash], s.old[hash]); s.unsentKeys[hash] > 0 {
+		own = unsent
+	}
+	sweep = max(s.floor, s.of(loaderSlot(key.Loader)), s.of(group))
 	if untagged {
-		return max(latest, s.of(anyTag))
+		return own, max(sweep, s.of(anyTag))
 	}
 	for _, tag := range tags {
-		latest = max(latest, s.of(tagSlot(tag)))
+		sweep = max(sweep, s.of(tagSlot(tag)))
 	}
-	return latest
-}
-
-// lastUnerased returns the position of the last invalidation in a key's group whose erasure failed.
-func (t *Tier) lastUnerased(key fleet.Key) fleet.Position {
-	t.stamps.mu.RLock()
-	defer t.stamps.mu.RUnlock()
-	return t.stamps.of(loaderSlot(t.groupOf(key)))
+	return own, sweep
 }
 
 func (s *stamps) of(id slot) fleet.Position {

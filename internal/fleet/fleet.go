@@ -101,8 +101,8 @@ type Tier interface {
 	// Announce makes Current deny what the changes cover, and sends them to the fleet until that succeeds. wait returns
 	// when they have been sent or have failed to be.
 	Announce(id uint64, changes []Change) (wait func() error)
-	// Replace announces a Drop of key. After wait has returned nil, share puts an entry in its place.
-	Replace(id uint64, key Key, shape uint64) (wait func() error, share func(*Entry))
+	// Replace announces a Drop of key. After wait has returned nil, share puts an entry with the tags in its place.
+	Replace(id uint64, key Key, shape uint64, tags []string) (wait func() error, share func(*Entry))
 }
 
 // Carrier has a Tier without showing it among its exported methods.
