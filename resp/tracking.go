@@ -176,6 +176,8 @@ func (t *tracker) invalidate(event store.Event[keyspace.Place]) {
 	})
 	if t.count(key, readers, +1); len(readers) == 0 {
 		delete(t.readers, key)
+	} else {
+		t.readers[strings.Clone(key)] = readers // an assignment replaces the key too
 	}
 }
 

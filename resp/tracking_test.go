@@ -114,6 +114,22 @@ func TestNoLoopHidesOnlyOwnChanges(t *testing.T) {
 	}
 }
 
+func TestNoLoopsChangeOfASharedKeyLeavesOnlyItselfRegistered(t *testing.T) {
+	inBubble(t, Options{}, func(t *testing.T, r rig) {
+		writer, reader := r.tracking(" NOLOOP"), r.tracking("")
+		writer.overwrite()
+		reader.check("GET key", "_")
+		writer.check("GET key; SET key 1", "_ +OK")
+		reader.expect(invalidate + "*1 $3 key")
+		writer.overwrite()
+		assert.Equal(t, "1", r.pipe().info()["tracking_total_items"])
+
+		reader.check("GET key; DEL key", "$1 1 :1 "+invalidate+"*1 $3 key")
+		writer.check("PING", invalidate+"*1 $3 key +PONG")
+		assert.Equal(t, "0", r.pipe().info()["tracking_total_items"])
+	})
+}
+
 func TestBroadcastSendsAMessageForEachPrefix(t *testing.T) {
 	inBubble(t, Options{}, func(t *testing.T, r rig) {
 		p := r.tracking(" BCAST PREFIX a PREFIX bb")
