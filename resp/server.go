@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"log/slog"
 	"maps"
 	"net"
@@ -74,7 +73,7 @@ func New(c *seawall.Cache, options Options) (*Server, error) {
 		cache: c, keys: keys, broker: broker, options: options, started: time.Now(),
 		notifier:  notifier{keys: keys, broker: broker},
 		tracker:   tracker{keys: keys, maxKeys: defaultTrackedKeys},
-		turns:     turns{seed: maphash.MakeSeed()},
+		turns:     make(turns, keyspace.Databases*keys.Shards()),
 		scripts:   scripting.New(keys, scripting.Options{Timeout: options.ScriptTimeout}),
 		closing:   make(chan struct{}),
 		listeners: map[*net.Listener]struct{}{},

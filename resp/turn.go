@@ -1,19 +1,17 @@
 package resp
 
 import (
-	"hash/maphash"
 	"sync"
+
+	"github.com/seawall/seawall/internal/keyspace"
 )
 
 // Pipelines that all write one key take turns, a window each. Left to the key's lock they would alternate command by
 // command, and most of each would be a wait for the other processor's cache.
 //
 // A turn guards nothing. Its holder waits for nothing but the cache's locks: it leaves the turn before it sends replies,
-// and before any command that may block.
-type turns struct {
-	seed    maphash.Seed
-	stripes [256]sync.Mutex
-}
+// and before any command that may block. Only keys of one shard share a turn, so a wait for a held key spreads no further.
+type turns []sync.Mutex // by database, then by shard
 
 const minTurn = 8 // requests; fewer are not worth a wait
 
@@ -24,8 +22,8 @@ type turn struct {
 }
 
 // at returns the turn at a key, not yet taken.
-func (ts *turns) at(db int, key string) turn {
-	return turn{stripe: &ts.stripes[uint8(maphash.String(ts.seed, key))+uint8(db)]}
+func (ts turns) at(db keyspace.Handle, key string) turn {
+	return turn{stripe: &ts[db.DB()*db.Shards()+db.ShardOf(key)]}
 }
 
 func (t *turn) take() {

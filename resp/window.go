@@ -47,7 +47,7 @@ func (c *conn) openWindow() (err error) {
 		db.PrefetchWrites(writes.keys[:writes.n])
 		db.PrefetchReads(reads.keys[:reads.n])
 	} else if writes.n == 1 && len(w.requests) >= minTurn {
-		w.turn = c.server.turns.at(db.DB(), writes.keys[0])
+		w.turn = c.server.turns.at(db, writes.keys[0])
 	}
 	return err
 }

@@ -2,12 +2,17 @@ package resp
 
 import (
 	"log/slog"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seawall/seawall"
 )
 
 func TestRequestsParsedAheadFollowTheCommandsBeforeThem(t *testing.T) {
@@ -79,4 +84,25 @@ func TestAPipelineThatIsInterceptedHoldsNobodyUp(t *testing.T) {
 		assert.Zero(t, time.Since(started))
 		slow.expect(done + "+PONG")
 	})
+}
+
+func TestAPipelineThatWaitsForItsKeyHoldsUpNoOtherShard(t *testing.T) {
+	r := newRig(t, seawall.Options{}, Options{}) // in a bubble, nothing could wait for the wait at a mutex
+	stalled := r.pipe()
+	trims := func(key string) string { return strings.Repeat("LTRIM "+key+" 0 -1; ", minTurn) + "PING" }
+	done := strings.Repeat("+OK ", minTurn) + "+PONG"
+	require.NoError(t, r.cache.Update([]string{"k"}, func(*seawall.Tx) error {
+		stalled.send(trims("k"))
+		for r.client(1).lastCommand.Load() == nil { // until it has its turn
+			runtime.Gosched()
+		}
+		other := r.pipe()
+		for i := range 2000 {
+			if key := strconv.Itoa(i); r.keys.ShardOf(key) != r.keys.ShardOf("k") {
+				other.check(trims(key), done)
+			}
+		}
+		return nil
+	}))
+	stalled.expect(done)
 }

@@ -95,6 +95,12 @@ func (h Handle) Store() *store.Store { return h.ks.store }
 // Label returns the keyspace's name in logs and snapshots.
 func (h Handle) Label() string { return h.ks.space.Config().Label }
 
+// Shards returns how many shards each database has.
+func (h Handle) Shards() int { return h.ks.space.Shards() }
+
+// ShardOf returns the number of a key's shard.
+func (h Handle) ShardOf(key string) int { return h.ks.space.Index(h.ks.hash(key)) }
+
 // InTx reports whether the handle is a transaction's.
 func (h Handle) InTx() bool { return h.tx != nil }
 
