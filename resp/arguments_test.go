@@ -2,14 +2,17 @@ package resp
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seawall/seawall"
 	"github.com/seawall/seawall/internal/cachetest"
 	"github.com/seawall/seawall/types"
 )
@@ -135,4 +138,26 @@ func TestWhatAProgramIsGivenOutlivesTheRequests(t *testing.T) {
 		p.check("GET yek", "$-1")
 		assert.Equal(t, []string{"SET", "key", "1", "GET", "yek"}, seen)
 	})
+}
+
+// A request may be far larger than what it stores.
+func TestAnEndedTransactionKeepsNoRequestAlive(t *testing.T) {
+	cache := cachetest.Open(t, seawall.Options{})
+	add := func(members ...string) {
+		require.NoError(t, cache.Update([]string{"k"}, func(tx *seawall.Tx) error {
+			_, err := tx.SAdd("k", members...)
+			return err
+		}))
+	}
+	add(strings.Repeat("long", 20_000))
+	add("its editor is put by")
+	request := make([]byte, 1000)
+	buffer, members := weak.Make(&request[0]), make([]string, 100)
+	for i := range members {
+		members[i] = view(request[:i+1])
+	}
+	add(members...)
+	clear(members)
+	runtime.GC() // a pool keeps what it has through one
+	assert.Nil(t, buffer.Value())
 }

@@ -86,7 +86,8 @@ func (tx *Tx) rollBack(to savepoint) {
 
 func (tx *Tx) newEditor(ks *Keyspace, key string) (e *editor) {
 	if last := len(tx.spare) - 1; last >= 0 {
-		e, tx.spare = tx.spare[last], tx.spare[:last]
+		e = tx.spare[last]
+		tx.spare = truncate(tx.spare, last)
 	} else if e = (&editor{tx: tx}); tx.ks.journaled() {
 		e.Journal = e.redo
 	}
