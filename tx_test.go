@@ -106,7 +106,7 @@ func TestMisusingATransactionNeverHangs(t *testing.T) {
 		_, sizeErr := c.DBSize()
 		_, _, popErr := c.BLPop(t.Context(), "jobs")
 		nestedErr := c.Update([]string{"a"}, func(*seawall.Tx) error { return nil })
-		for _, err := range []error{getErr, sizeErr, popErr, nestedErr, c.Set("a", "v", 0), c.Close()} {
+		for _, err := range []error{getErr, sizeErr, popErr, nestedErr, c.Set("a", "v", 0), c.FlushDB(), c.FlushAll(), c.Close()} {
 			assert.ErrorIs(t, err, seawall.ErrReentrant)
 		}
 		return m.Set(1, 1, 0)

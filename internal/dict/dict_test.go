@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -131,4 +132,26 @@ func TestAValueOfAnotherLengthIsStoredAndChargedAsANewOneIs(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Nothing but the Dict orders the walk's first batch and the reads, which the race detector sees.
+func TestValuesCanBeReadBesideTheWalkOfAFreeze(t *testing.T) {
+	const names = 200
+	d := dict.New()
+	for i := range names {
+		d.Put(strconv.Itoa(i), "v")
+	}
+	frozen, read, got := d.Freeze(), make(chan struct{}), map[string]string{}
+	var walking sync.WaitGroup
+	walking.Go(func() {
+		for name, value := range frozen {
+			<-read
+			got[name] = value
+		}
+	})
+	want := maps.Collect(d.All)
+	close(read)
+	walking.Wait()
+	assert.Len(t, got, names)
+	assert.Equal(t, want, got)
 }
