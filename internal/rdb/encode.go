@@ -39,22 +39,6 @@ func (w *writer) string(s string) {
 	*w = append(*w, s...)
 }
 
-// pair is string twice, with one check of the room.
-func (w *writer) pair(a, b string) bool {
-	at := len(*w)
-	if end := at + 2 + len(a) + len(b); len(a)|len(b) < length14 && end <= cap(*w) {
-		*w = (*w)[:end]
-		room := (*w)[at:]
-		room[0], room[1+len(a)] = byte(len(a)), byte(len(b))
-		copy(room[1:], a)
-		copy(room[2+len(a):], b)
-	} else {
-		w.string(a)
-		w.string(b)
-	}
-	return true
-}
-
 func (w *writer) fixed(n uint64) { *w = binary.LittleEndian.AppendUint64(*w, n) }
 
 // begin writes a type, and the count that follows it.
@@ -103,16 +87,18 @@ func (w *writer) hash(h hash.Hash, mayExpire bool) {
 		}
 	}
 	if earliest == due.Never {
-		w.begin(typeHash, h.Len())
-		h.All(w.pair)
-		return
+		*w = append(*w, typeHash)
+	} else {
+		*w = append(*w, typeHashTTLs)
+		w.fixed(uint64(earliest))
 	}
-	*w = append(*w, typeHashTTLs)
-	w.fixed(uint64(earliest))
 	w.length(uint64(h.Len()))
 	for field, value := range h.All {
-		w.fieldDeadline(h.Deadline(field), earliest)
-		w.pair(field, value)
+		if earliest != due.Never {
+			w.fieldDeadline(h.Deadline(field), earliest)
+		}
+		w.string(field)
+		w.string(value)
 	}
 }
 
