@@ -86,7 +86,7 @@ type Freezer interface {
 }
 
 // Freeze returns changes that make a Blank value equal to v as it is now. It needs v's lock, and the result does not.
-// That can be walked once, and not after another Freeze of v.
+// That can be walked once, and not after another Freeze of v. Until such a walk ends, edits of v may copy more.
 func Freeze(v Large) iter.Seq[change.Change] {
 	if f, ok := v.(Freezer); ok {
 		return f.Freeze()
