@@ -69,10 +69,11 @@ func (l *Loader[K, V]) Set(_ context.Context, key K, value V) error {
 		sent, share = s.tier.Replace(s.id, name, s.shape, a.tags)
 		return keep(hash)
 	})
-	if err != nil {
+	unsent := sent()
+	// Another instance's later change may have reached the tier first. Then it has dropped the value here by now.
+	if _, kept := l.values.Lookup(key); err != nil || kept != a.entry {
 		a.shared = nil
 	}
-	unsent := sent()
 	if unsent == nil {
 		share(a.entryAt(l.store.Now()))
 	}

@@ -60,8 +60,13 @@ func (s *service) Announce(id uint64, changes []fleet.Change) (wait func() error
 // Replace implements [fleet.Tier].
 func (s *service) Replace(id uint64, key fleet.Key, shape uint64, tags []string) (wait func() error, share func(*fleet.Entry)) {
 	t, token, began := (*Tier)(s), rand.Text(), s.follower.applied.Load()
-	return t.outbox.add(t, id, []fleet.Change{{Kind: fleet.Drop, Key: key}}, token), func(e *fleet.Entry) {
-		lease := &fleet.Lease{Key: key, Shape: shape, Token: token, Position: t.follower.applied.Load()}
+	sent, lease := t.outbox.add(t, id, []fleet.Change{{Kind: fleet.Drop, Key: key}}, token), &fleet.Lease{Key: key, Shape: shape, Token: token}
+	wait = func() error {
+		err := sent()
+		lease.Position = t.follower.applied.Load()
+		return err
+	}
+	return wait, func(e *fleet.Entry) {
 		if _, sweep := t.stampsOf(key, tags, false); sweep > began { // the lease may have outlived a later invalidation
 			e = nil
 		}

@@ -177,6 +177,21 @@ func TestAnOvertakenSetIsKeptNowhere(t *testing.T) {
 	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) { s.overtakeASet(overrule) })
 }
 
+func TestASetThatAnotherInstanceOvertakesIsKeptNowhere(t *testing.T) {
+	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) {
+		config := rowConfig{Tags: tagAll}
+		client, stall := s.stalling(true)
+		a, b := s.joinWith(client, config), s.join(config)
+		resume := stall()
+		go func() { assert.NoError(s, a.Set(s.ctx, 1, 1)) }()
+		s.reads(a, 1, 1, guard.FromCache)
+		s.put(1, 2)
+		s.must(overrule(s.ctx, b, 1))
+		resume()
+		s.allRead(1, b, a, s.join(config))
+	})
+}
+
 // A Cluster client that learns of a new primary midway sends one key's commands in two pipelines.
 func TestAnOvertakenSetIsKeptNowhereInWhateverOrderABatchArrives(t *testing.T) {
 	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) {

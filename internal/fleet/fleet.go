@@ -102,6 +102,7 @@ type Tier interface {
 	// when they have been sent or have failed to be.
 	Announce(id uint64, changes []Change) (wait func() error)
 	// Replace announces a Drop of key. After wait has returned nil, share puts an entry with the tags in its place.
+	// The entry counts as later than every change that the member was told of before wait returned.
 	Replace(id uint64, key Key, shape uint64, tags []string) (wait func() error, share func(*Entry))
 }
 
