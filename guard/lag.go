@@ -44,6 +44,11 @@ func (g *lag) end() int64 {
 	return max(g.store.Now(), g.store.Clock().Now().Add(time.Millisecond-1).UnixMilli()) + g.length - g.origin
 }
 
+// cut reports whether a value that could have lived for ttl has a span so short that a lag may have ended it.
+func (g *lag) cut(s span, ttl time.Duration) bool {
+	return g != nil && s.stale-s.born <= g.length && g.length < store.Millis(ttl)
+}
+
 // until returns when the result of a load that began at calledAt must be gone, or Never.
 func (g *lag) until(calledAt int64, key uint64, tags []uint64) int64 {
 	if g == nil {

@@ -140,6 +140,8 @@ func (f *flight[K, V]) take(key fleet.Key, e *fleet.Entry) bool {
 		return false
 	case own != nil && now < own.Value.stale && a.born <= own.Value.born && (a.absent || a.due <= own.Value.due):
 		return false // it is what is being refreshed
+	case l.lag.cut(a.span, a.ttl) && l.lag.until(f.call.calledAt, f.hash, l.marks(&a)) == store.Never:
+		return false // it may be the old row, from an instance whose lag began later than this one's
 	}
 	l.counts.tierHits.Add(1)
 	f.born, f.fate = a.born, taken

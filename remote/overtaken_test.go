@@ -241,6 +241,20 @@ func TestAnInstanceThatStartsWithinALagRespectsIt(t *testing.T) {
 	})
 }
 
+func TestAnInstanceThatStartsWithinALagDoesNotLengthenItForOthers(t *testing.T) {
+	inSandbox(t, func(s *sandbox) {
+		config := rowConfig{Lag: time.Second, Refresh: guard.Off}
+		a := s.join(config)
+		time.Sleep(config.Lag)
+		s.must(a.Invalidate(s.ctx, 1))
+		time.Sleep(config.Lag / 2)
+		s.reads(s.join(config), 1, 1, guard.FromSource)
+		s.put(1, 2)
+		time.Sleep(config.Lag / 2)
+		s.allRead(1, a)
+	})
+}
+
 func TestANewRowPassesEveryInstancesFilter(t *testing.T) {
 	inSandboxes(t, overrulings, func(s *sandbox, overrule overruling) {
 		a, b := s.pair(rowConfig{Tags: tagAll, Bloom: guard.Bloom[int]{Keys: s.ids}})
