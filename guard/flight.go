@@ -78,7 +78,7 @@ func (f *flight[K, V]) land(a *arrival[K, V], now int64) {
 		l.lookout.noteAbsent()
 	}
 	var unstored error
-	valid := !f.detached && !f.overtaken && now < f.until
+	valid := !f.detached && !f.overtaken && now < f.until && (l.sharing == nil || !l.sharing.doubting.Load())
 	switch {
 	case !valid:
 	case c.degraded.Load():

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seawall/seawall/internal/fleet"
 	"github.com/seawall/seawall/internal/store"
@@ -15,6 +16,8 @@ type peer interface {
 	apply(fleet.Change)
 	isolate(limit int64)
 	resume(missed bool)
+	overruleAll(change func() error) error
+	reviewPins()
 }
 
 // A member is one cache's place in one tier's fleet. It lasts while the cache has a loader on that tier.
@@ -23,6 +26,8 @@ type member struct {
 	tier  fleet.Tier
 	id    uint64
 	leave func()
+
+	doubting atomic.Bool // some loader may have values that are yet to be distrusted, so no load's result is kept
 
 	mu      sync.Mutex // is held while the loaders are told anything
 	loaders map[string]peer
@@ -116,7 +121,30 @@ func (m *member) Resume(missed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.limit = 0
+	if missed && len(m.loaders) > 1 {
+		defer m.doubt()()
+	}
 	for _, p := range m.loaders {
 		p.resume(missed)
+	}
+}
+
+// doubt bars the loads that run before end from being stored, since one loader's may read another's old value. They are
+// all overruled at one instant, or a later load could join one of them.
+func (m *member) doubt() (end func()) {
+	m.doubting.Store(true)
+	overrule := func() error {
+		m.doubting.Store(false)
+		return nil
+	}
+	for _, p := range m.loaders {
+		others := overrule
+		overrule = func() error { return p.overruleAll(others) }
+	}
+	return func() {
+		_ = overrule() // it cannot fail
+		for _, p := range m.loaders {
+			p.reviewPins()
+		}
 	}
 }

@@ -139,6 +139,8 @@ func (l *Loader[K, V]) resume(missed bool) {
 	l.sharing.limit.Store(0)
 }
 
+func (l *Loader[K, V]) reviewPins() { l.pins.reviewAll() }
+
 // distrust is MarkStale of every key, here only. Each is then read again when it is wanted, and from the tier first.
 func (l *Loader[K, V]) distrust() {
 	l.filter.distrust()

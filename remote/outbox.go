@@ -28,11 +28,11 @@ type batch struct {
 	through int64 // the serial of the last
 }
 
-// An outbox holds this instance's invalidations, in order, from when they are made until the log has them.
+// An outbox holds this instance's invalidations, in order, from when they are made until the log has them. Only repeats in
+// a row are merged, since a value's invalidation must stay ahead of that of a value made from it.
 type outbox struct {
 	mu      sync.Mutex
 	letters list.List // of letter
-	places  map[notice]*list.Element
 	serial  int64
 	renew   int64 // the serial of the letters that became an invalidation of everything, or 0
 	waiters []waiter
@@ -81,18 +81,15 @@ func (o *outbox) add(t *Tier, from uint64, changes []fleet.Change, token string)
 	if o.sealed {
 		return func() error { return notPropagated(errs.ErrClosed) }
 	}
-	if o.places == nil {
-		o.places = map[notice]*list.Element{}
-	}
 	for _, c := range changes {
 		n := notice{from, c}
-		if earlier := o.places[n]; earlier != nil && len(o.waiters) == 0 { // a waiter would be let go before its letter
-			o.letters.Remove(earlier)
+		if last := o.letters.Back(); last != nil && letterAt(last).notice == n && len(o.waiters) == 0 { // a waiter would be let go before its letter
+			o.letters.Remove(last)
 		} else {
 			t.stamps.countUnsent(c, 1)
 		}
 		o.serial++
-		o.places[n] = o.letters.PushBack(letter{n, o.serial, token})
+		o.letters.PushBack(letter{n, o.serial, token})
 	}
 	if down := o.down; down != nil {
 		o.bound(t)
@@ -127,14 +124,8 @@ func (o *outbox) renewAll(t *Tier) {
 
 func (o *outbox) discard(t *Tier, through int64) {
 	for first := o.letters.Front(); first != nil && letterAt(first).serial <= through; first = o.letters.Front() {
-		l := letterAt(first)
-		if o.letters.Remove(first); o.places[l.notice] == first {
-			delete(o.places, l.notice)
-		}
-		t.stamps.countUnsent(l.Change, -1)
-	}
-	if o.letters.Len() == 0 {
-		o.places = nil // a map never shrinks
+		t.stamps.countUnsent(letterAt(first).Change, -1)
+		o.letters.Remove(first)
 	}
 }
 
