@@ -19,13 +19,19 @@ type lag struct {
 
 // begin starts the lag of some keys or tags.
 func (g *lag) begin(hashes ...uint64) {
+	if g != nil {
+		g.beginAt(lagStart(g.store), hashes...)
+	}
+}
+
+func (g *lag) beginAt(start int64, hashes ...uint64) {
 	if g == nil {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, hash := range hashes {
-		g.ends.note(hash, g.end())
+		g.ends.note(hash, g.end(start))
 	}
 }
 
@@ -36,12 +42,14 @@ func (g *lag) beginAll() {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.ends = recent{floor: max(g.end(), g.ends.floor, g.ends.youngest)}
+	g.ends = recent{floor: max(g.end(lagStart(g.store)), g.ends.floor, g.ends.youngest)}
 }
 
-// end rounds the time up, or a load in the lag's last fraction of a millisecond would be cached for a whole lifetime.
-func (g *lag) end() int64 {
-	return max(g.store.Now(), g.store.Clock().Now().Add(time.Millisecond-1).UnixMilli()) + g.length - g.origin
+func (g *lag) end(start int64) int64 { return start + g.length - g.origin }
+
+// lagStart rounds the time up, or a load in the lag's last fraction of a millisecond would be cached for a whole lifetime.
+func lagStart(s *store.Store) int64 {
+	return max(s.Now(), s.Clock().Now().Add(time.Millisecond-1).UnixMilli())
 }
 
 // cut reports whether a value that could have lived for ttl has a span so short that a lag may have ended it.

@@ -2,14 +2,49 @@ package guard_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seawall/seawall"
+	"github.com/seawall/seawall/expire"
 	"github.com/seawall/seawall/guard"
 )
+
+// A hastyClock gains a millisecond at each reading, as if a sweep took long.
+type hastyClock struct {
+	expire.System
+	gained atomic.Int64
+}
+
+func (c *hastyClock) Now() time.Time {
+	return time.Now().Add(time.Duration(c.gained.Add(1)) * time.Millisecond)
+}
+
+func TestATagsLagEndsAtOneTimeInNestedLoaders(t *testing.T) {
+	bubble(t, "whichever is swept first", func(t *testing.T) {
+		c, db := openCache(t, seawall.Options{Clock: new(hastyClock)}), newSource(1)
+		var inner *loader
+		settings := config{Name: "outer", Lag: time.Second, Tags: tagByKey, Refresh: guard.Off}
+		settings.Load = func(ctx context.Context, key int) (int, error) { return inner.Get(ctx, key) }
+		outer := openIn(t, c, settings)
+		settings.Name, settings.Load = "inner", db.load
+		inner = openIn(t, c, settings)
+		for version := 1; version < 10; version++ {
+			require.NoError(t, guard.InvalidateTags(t.Context(), c, "0"))
+			wantValue(t, outer, 0, version)
+			db.put(0, version+1) // the replica catches up
+			for range 1100 {
+				_, err := outer.Get(t.Context(), 0)
+				require.NoError(t, err)
+			}
+			wantValue(t, outer, 0, version+1)
+		}
+	})
+}
 
 func TestNestingInASmallBackend(t *testing.T) {
 	bubble(t, "needs one place and no queue, and a cycle fails at once", func(t *testing.T) {

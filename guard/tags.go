@@ -47,13 +47,19 @@ func overtakeTags(s *store.Store, tags []string) (sweep func()) {
 	return func() {
 		defer g.end(marks)
 		for _, l := range loaders {
-			l.dropTags(tags, marks)
+			l.dropTags(tags)
+		}
+		// At one time for all, or an outer value would end first and be made again from an inner one of the old row.
+		start := lagStart(s)
+		for _, l := range loaders {
+			l.beginLag(start, marks)
 		}
 	}
 }
 
 type tagged interface {
-	dropTags(tags []string, marks []uint64)
+	dropTags(tags []string)
+	beginLag(start int64, marks []uint64)
 }
 
 // A tagging is what the loaders of one cache share about tags. A mark is a tag's hash. A loader without Tags has nil.
@@ -152,8 +158,9 @@ func (l *Loader[K, V]) marks(a *arrival[K, V]) []uint64 {
 	return l.tagging.marks(a.tags)
 }
 
-func (l *Loader[K, V]) dropTags(tags []string, marks []uint64) {
-	l.lag.begin(marks...)
+func (l *Loader[K, V]) beginLag(start int64, marks []uint64) { l.lag.beginAt(start, marks...) }
+
+func (l *Loader[K, V]) dropTags(tags []string) {
 	// A flight that found the marks inactive holds its stripe until its result is stored and indexed.
 	l.passStripes()
 	// These fail only if the loader is closed, and then it has nothing to be stale.
