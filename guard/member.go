@@ -16,8 +16,7 @@ type peer interface {
 	apply(fleet.Change)
 	isolate(limit int64)
 	resume(missed bool)
-	overruleAll(change func() error) error
-	reviewPins()
+	overruleLoads(meanwhile func())
 }
 
 // A member is one cache's place in one tier's fleet. It lasts while the cache has a loader on that tier.
@@ -121,30 +120,20 @@ func (m *member) Resume(missed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.limit = 0
-	if missed && len(m.loaders) > 1 {
-		defer m.doubt()()
+	if missed && len(m.loaders) > 1 { // one's load may read another's values
+		m.doubting.Store(true)
+		defer m.endDoubt(slices.Collect(maps.Values(m.loaders)))
 	}
 	for _, p := range m.loaders {
 		p.resume(missed)
 	}
 }
 
-// doubt bars the loads that run before end from being stored, since one loader's may read another's old value. They are
-// all overruled at one instant, or a later load could join one of them.
-func (m *member) doubt() (end func()) {
-	m.doubting.Store(true)
-	overrule := func() error {
+// endDoubt overrules the running loads of all the loaders at one instant, or a later load could join one of them.
+func (m *member) endDoubt(loaders []peer) {
+	if len(loaders) == 0 {
 		m.doubting.Store(false)
-		return nil
+		return
 	}
-	for _, p := range m.loaders {
-		others := overrule
-		overrule = func() error { return p.overruleAll(others) }
-	}
-	return func() {
-		_ = overrule() // it cannot fail
-		for _, p := range m.loaders {
-			p.reviewPins()
-		}
-	}
+	loaders[0].overruleLoads(func() { m.endDoubt(loaders[1:]) })
 }

@@ -139,7 +139,14 @@ func (l *Loader[K, V]) resume(missed bool) {
 	l.sharing.limit.Store(0)
 }
 
-func (l *Loader[K, V]) reviewPins() { l.pins.reviewAll() }
+// overruleLoads bars the running loads from being stored, and lets none begin or land until meanwhile has returned.
+func (l *Loader[K, V]) overruleLoads(meanwhile func()) {
+	defer l.pins.reviewAll()
+	_ = l.overruleAll(func() error {
+		meanwhile()
+		return nil
+	})
+}
 
 // distrust is MarkStale of every key, here only. Each is then read again when it is wanted, and from the tier first.
 func (l *Loader[K, V]) distrust() {

@@ -1,7 +1,6 @@
 package remote_test
 
 import (
-	"context"
 	"io"
 	"sync/atomic"
 	"testing"
@@ -34,9 +33,9 @@ func (c *timerTap) AfterFunc(d time.Duration, f func()) expire.Timer {
 }
 
 func TestNothingIsKeptThatIsMadeFromValuesYetToBeDistrusted(t *testing.T) {
-	for range 4 { // the loaders are distrusted in any order
+	for range 30 { // the loaders are distrusted in any order
 		inSandbox(t, func(s *sandbox) {
-			var inner, outer instance
+			var outer instance
 			var armed atomic.Bool
 			// A filter plans its next build just before its loader's values are distrusted.
 			cache := s.newCache(seawall.Options{Clock: &timerTap{onTimer: func(d time.Duration) {
@@ -44,9 +43,8 @@ func TestNothingIsKeptThatIsMadeFromValuesYetToBeDistrusted(t *testing.T) {
 					cachetest.Must(outer.Get(s.ctx, 1))
 				}
 			}}})
-			tier := s.newTier()
-			outer = s.joinOn(cache, tier, rowConfig{Name: "nested", Load: func(ctx context.Context, id int) (int, error) { return inner.Get(ctx, id) }})
-			inner = s.joinOn(cache, tier, rowConfig{Bloom: guard.Bloom[int]{Keys: s.ids}})
+			inner := s.joinOn(cache, s.newTier(), rowConfig{Bloom: guard.Bloom[int]{Keys: s.ids}})
+			outer = s.nest(inner)
 			s.reads(outer, 1, 1, guard.FromSource)
 			s.put(1, 2)
 			armed.Store(true)
