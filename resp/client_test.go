@@ -88,3 +88,11 @@ func TestClientsAreUnblockedAndKilled(t *testing.T) {
 		p.expectEnd()
 	})
 }
+
+func TestResetEndsReplyOffButIsSkipped(t *testing.T) {
+	inBubble(t, Options{}, func(_ *testing.T, r rig) {
+		p := r.pipe()
+		p.check("CLIENT REPLY OFF; RESET; PING", "+RESET +PONG")
+		p.check("CLIENT REPLY SKIP; RESET; PING", "+PONG")
+	})
+}

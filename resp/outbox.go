@@ -102,7 +102,7 @@ func (c *conn) takeHeld() {
 func (c *conn) setRESP3(on bool) {
 	c.out.mu.Lock()
 	defer c.out.mu.Unlock()
-	if !c.multi.running {
+	if !c.multi.running && c.replies == repliesOn { // or they would be dropped with the reply
 		c.takeHeld()
 	}
 	c.call.Reply.RESP3, c.out.pushes.RESP3 = on, on

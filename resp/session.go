@@ -148,10 +148,13 @@ func (c *conn) greet() {
 func (c *conn) reset([]string) error {
 	c.endTransaction()
 	c.subscriptions.close()
+	if c.replies != skipThisReply {
+		c.replies = repliesOn
+	}
 	c.setRESP3(false)
 	c.setName("")
 	c.resetClient()
-	c.call.DB, c.replies, c.authenticated = c.server.cache.Commands, repliesOn, c.server.password.Load() == nil
+	c.call.DB, c.authenticated = c.server.cache.Commands, c.server.password.Load() == nil
 	c.call.Reply.Simple("RESET")
 	return nil
 }

@@ -194,3 +194,17 @@ func TestCopyIsNeverLeftStale(t *testing.T) {
 		require.Contains(t, []string{"", value}, kept)
 	}
 }
+
+func TestAnUnansweredHelloLosesNoInvalidation(t *testing.T) {
+	var cache *seawall.Cache
+	change := func(args []string) error {
+		if args[0] == "hello" {
+			return cache.Set("a", "1", 0)
+		}
+		return nil
+	}
+	inBubble(t, Options{Intercept: change}, func(_ *testing.T, r rig) {
+		cache = r.cache
+		r.tracking("").check("GET a; CLIENT REPLY SKIP; hello 3; ECHO done", "_ "+invalidate+"*1 $1 a $4 done")
+	})
+}
