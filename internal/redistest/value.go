@@ -23,6 +23,7 @@ const (
 	Double   Kind = ','
 	Map      Kind = '%'
 	Set      Kind = '~'
+	Push     Kind = '>'
 	Verbatim Kind = '='
 )
 
@@ -44,7 +45,7 @@ func Read(r *bufio.Reader) (Value, error) {
 		return Value{}, fmt.Errorf("malformed line %q", line)
 	}
 	v := Value{Kind: Kind(line[0])}
-	if !slices.Contains([]Kind{Bulk, Verbatim, Array, Map, Set}, v.Kind) {
+	if !slices.Contains([]Kind{Bulk, Verbatim, Array, Map, Set, Push}, v.Kind) {
 		v.Text = line[1:]
 		return v, nil
 	}
